@@ -1,0 +1,56 @@
+//! The `pathgate` command, as a library so that the Python package can offer it too.
+//!
+//! Each command is a module of `commands`, with a clap `Args` and a `run`.
+
+mod commands;
+mod output;
+
+use std::ffi::OsString;
+
+use clap::Parser;
+
+use crate::commands::Command;
+
+/// Runs the command line, whose first item is the program's name, and gives the exit status.
+pub fn run(args: impl IntoIterator<Item = impl Into<OsString> + Clone>) -> u8 {
+    let exit = match Cli::try_parse_from(args) {
+        Ok(cli) => cli.command.run().unwrap_or_else(|error| exit_for(&error)),
+        Err(usage) => {
+            // Nowhere is left to report a failure to print.
+            let _ = usage.print();
+            if usage.use_stderr() { Exit::BadInput } else { Exit::Done }
+        }
+    };
+    exit as u8
+}
+
+/// How a command ended. An `Err` is printed, and ends as `BadInput`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Exit {
+    Done = 0,
+    /// A check or a threshold failed.
+    Failed = 1,
+    /// Bad usage, or a file that could not be read.
+    BadInput = 2,
+}
+
+type Result<T> = anyhow::Result<T>;
+
+/// Holds an agent's tool calls against the task's legitimate path
+#[derive(Parser)]
+#[command(name = "pathgate", bin_name = "pathgate", version, after_help = AFTER_HELP)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+const AFTER_HELP: &str = "\
+Example:
+  pathgate replay examples/refunds/rules examples/refunds/traces
+
+Exit status: 0 done, 1 a check or a threshold failed, 2 bad usage or a file that could not be read.";
+
+fn exit_for(error: &anyhow::Error) -> Exit {
+    output::error(format_args!("{error:#}"));
+    Exit::BadInput
+}
