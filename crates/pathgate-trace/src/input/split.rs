@@ -1,0 +1,185 @@
+//! Splits text into records without parsing them, so that workers can do the parsing.
+//!
+//! A record is a line of JSON Lines, a top-level object, or an item of a top-level list.
+
+use jiter::Jiter;
+use memchr::{memchr, memchr3};
+
+use super::{Stream, count_lines};
+use crate::limits;
+
+pub(crate) enum Frame<Bytes> {
+    Record(Bytes),
+    EndOfList,
+    /// Nothing after this can be read.
+    Failure(String),
+}
+
+impl<Bytes> Frame<Bytes> {
+    pub(crate) fn map<Other>(self, change: impl FnOnce(Bytes) -> Other) -> Frame<Other> {
+        match self {
+            Self::Record(bytes) => Frame::Record(change(bytes)),
+            Self::EndOfList => Frame::EndOfList,
+            Self::Failure(cause) => Frame::Failure(cause),
+        }
+    }
+}
+
+pub(crate) struct Splitter<'s, 'a> {
+    stream: &'s mut Stream<'a>,
+    state: State,
+    line: u64,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum State {
+    Lines,
+    TopLevel,
+    BeforeItem,
+    AfterItem,
+    Done,
+}
+
+const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
+
+impl<'s, 'a> Splitter<'s, 'a> {
+    /// The layout is told from what the stream has read so far.
+    pub(crate) fn new(stream: &'s mut Stream<'a>) -> Self {
+        let state = if is_json_lines(stream.unread()) { State::Lines } else { State::TopLevel };
+        Self { stream, state, line: 1 }
+    }
+
+    /// The next frame, and the line that it starts on.
+    pub(crate) fn next(&mut self) -> Option<(u64, Frame<&[u8]>)> {
+        while self.state != State::Done {
+            let next = self.skip_space();
+            self.state = match (self.state, next) {
+                (State::Lines, Some(_)) => return self.record(line_end()),
+                (State::TopLevel, Some(b'[')) | (State::AfterItem, Some(b',')) => State::BeforeItem,
+                (State::TopLevel, Some(b'{')) => return self.record(value_end()),
+                (State::TopLevel, Some(_)) => return self.record(stray_text_end()),
+                (State::BeforeItem | State::AfterItem, Some(b']')) => {
+                    self.stream.take(1);
+                    self.state = State::TopLevel;
+                    return Some((self.line, Frame::EndOfList));
+                }
+                (State::BeforeItem, Some(_)) => {
+                    self.state = State::AfterItem;
+                    return self.record(value_end());
+                }
+                (State::AfterItem, Some(_)) => {
+                    return self.fail(Some("invalid JSON: expected `,` or `]`".into()));
+                }
+                (State::BeforeItem | State::AfterItem, None) => {
+                    return self.fail(Some("invalid JSON: the file ends inside a list".into()));
+                }
+                _ => return self.fail(None),
+            };
+            self.stream.take(1);
+        }
+        None
+    }
+
+    fn fail(&mut self, cause: Option<String>) -> Option<(u64, Frame<&[u8]>)> {
+        self.state = State::Done;
+        let cause = self.stream.failure.take().map(|error| error.to_string()).or(cause)?;
+        Some((self.line, Frame::Failure(cause)))
+    }
+
+    /// Files that were joined keep their byte-order marks, so those count as space.
+    fn skip_space(&mut self) -> Option<u8> {
+        loop {
+            self.stream.fill(BYTE_ORDER_MARK.len());
+            let unread = self.stream.unread();
+            let mark = if unread.starts_with(BYTE_ORDER_MARK) { BYTE_ORDER_MARK.len() } else { 0 };
+            match unread.len() - unread[mark..].trim_ascii_start().len() {
+                0 => return unread.first().copied(),
+                space => self.line += count_lines(self.stream.take(space)),
+            }
+        }
+    }
+
+    /// `find_end` is shown more and more of the record, and goes on from where it stopped.
+    fn record(&mut self, mut find_end: impl FnMut(&[u8]) -> Option<usize>) -> Option<(u64, Frame<&[u8]>)> {
+        let length = loop {
+            let found = find_end(self.stream.unread());
+            if found.unwrap_or(self.stream.unread().len()) > limits::RECORD_BYTES {
+                let limit = limits::RECORD_BYTES >> 20;
+                return self
+                    .fail(Some(format!("a record is larger than {limit} MB; write JSON Lines instead")));
+            }
+            match found {
+                Some(length) => break length,
+                None if self.stream.read_more() => {}
+                None if self.stream.failure.is_some() => return self.fail(None),
+                None => break self.stream.unread().len(),
+            }
+        };
+        let (line, bytes) = (self.line, self.stream.take(length));
+        if self.state != State::Lines {
+            self.line += count_lines(bytes);
+        }
+        Some((line, Frame::Record(bytes)))
+    }
+}
+
+/// True when the first line is a whole value, or is broken and a whole value stands alone on the second.
+fn is_json_lines(head: &[u8]) -> bool {
+    let is_whole = |line: &[u8]| {
+        let mut json = Jiter::new(line).with_allow_inf_nan();
+        matches!(line[0], b'{' | b'[') && json.next_skip().and_then(|()| json.finish()).is_ok()
+    };
+    let mut lines = head.split(|byte| *byte == b'\n').map(<[u8]>::trim_ascii).filter(|line| !line.is_empty());
+    let (Some(first), Some(second)) = (lines.next(), lines.next()) else { return false };
+    is_whole(first) || (is_whole(second) && !matches!(lines.next(), Some([b',' | b']' | b'}', ..])))
+}
+
+fn line_end() -> impl FnMut(&[u8]) -> Option<usize> {
+    let mut searched = 0;
+    move |bytes| {
+        let from = std::mem::replace(&mut searched, bytes.len());
+        memchr(b'\n', &bytes[from..]).map(|at| from + at)
+    }
+}
+
+/// Text that is no JSON reaches to the next line that opens an object.
+fn stray_text_end() -> impl FnMut(&[u8]) -> Option<usize> {
+    let mut searched = 0;
+    move |bytes| {
+        let from = std::mem::replace(&mut searched, bytes.len() - 1);
+        memchr::memmem::find(&bytes[from..], b"\n{").map(|at| from + at)
+    }
+}
+
+/// Matches brackets. A value that was cut short ends where another starts, at the head of a line.
+fn value_end() -> impl FnMut(&[u8]) -> Option<usize> {
+    let (mut at, mut depth, mut in_text, mut before) = (0, 0_usize, false, b':');
+    move |bytes| {
+        while at < bytes.len() {
+            if in_text {
+                let Some(ahead) = memchr3(b'"', b'\\', b'\n', &bytes[at..]) else {
+                    at = bytes.len();
+                    break;
+                };
+                in_text = bytes[at + ahead] == b'\\';
+                at += ahead + 1 + usize::from(in_text);
+                continue;
+            }
+            let byte = bytes[at];
+            match byte {
+                b'"' => in_text = true,
+                b'{' if !matches!(before, b':' | b',' | b'[') && bytes[at - 1] == b'\n' => return Some(at),
+                b'{' | b'[' => depth += 1,
+                b',' | b'}' | b']' if depth == 0 => return Some(at),
+                b'}' | b']' if depth == 1 => return Some(at + 1),
+                b'}' | b']' => depth -= 1,
+                _ => {}
+            }
+            if byte > b' ' {
+                before = byte;
+            }
+            at += 1;
+        }
+        None
+    }
+}
