@@ -25,8 +25,12 @@ pub const EXPRESSION_BYTES: usize = 4096;
 /// Loop iterations in one evaluation of an expression.
 pub const EXPRESSION_ITERATIONS: u64 = 1_000_000;
 /// Combinations of records tried for one call on one step.
-pub const RECORD_COMBINATIONS: usize = 100_000;
+pub const RECORD_COMBINATIONS: usize = 1_000_000;
 /// Records that one result may yield.
 pub const RECORDS: usize = 1_000_000;
 /// Ways tried to place the writes that later calls rely on, when those fit several steps.
 pub const PLACEMENTS: usize = 1024;
+/// References that include one another, in a chain.
+pub const INCLUDE_DEPTH: usize = 64;
+/// Arguments of one call.
+pub const ARGUMENTS: usize = 1024;

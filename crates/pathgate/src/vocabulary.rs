@@ -168,6 +168,7 @@ words! {
         Email = "email",
         Url = "url",
         Datetime = "datetime",
+        Date = "date",
         Path = "path",
         Name = "name",
     }

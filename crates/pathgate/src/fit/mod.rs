@@ -1,0 +1,337 @@
+//! Whether a call's arguments fit a step, and on whose word.
+
+mod conditions;
+mod records;
+mod values;
+
+use smallvec::SmallVec;
+
+pub(crate) use self::records::Chosen;
+use crate::{
+    Code, Effect, Reference, Role, Text, Type, Value,
+    evidence::{NamedSteps, Origins, Seen},
+    limits, prose,
+    rules::{
+        catalogue::{Argument, Tool},
+        matcher::Matcher,
+        reference::{Choice, Confirm, Group, Step},
+    },
+    types::{self, Item},
+};
+
+/// A write, as the call's number, taken to sit in a step.
+pub(crate) type Pin = (usize, usize);
+
+/// Judges one call against what the run has seen.
+pub(crate) struct Fitter<'a> {
+    pub(crate) reference: &'a Reference,
+    pub(crate) seen: Seen<'a>,
+    pub(crate) named: &'a NamedSteps,
+    pub(crate) origins: &'a mut Origins,
+    pub(crate) request: &'a str,
+    pub(crate) params: &'a Value,
+    pub(crate) tool: &'a Tool,
+    pub(crate) args: &'a Value,
+    /// Of the writes that could sit in several steps, the ones to count. None counts them all.
+    pub(crate) pins: Option<&'a [Pin]>,
+    pub(crate) search: Search<'a>,
+}
+
+/// Where the search for records stands.
+#[derive(Default)]
+pub(crate) struct Search<'a> {
+    base: usize,
+    chosen: SmallVec<[Chosen<'a>; 2]>,
+    selecting: Vec<usize>,
+    tried: usize,
+}
+
+/// What a value's fit rests on, best first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+enum Basis {
+    /// Trusted data gives this very value.
+    Trusted,
+    /// It only passes a test, such as a range.
+    Neutral,
+    Untrusted,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+struct Fit {
+    basis: Basis,
+    /// No literal or `$name` fixes it, so the agent chose its words.
+    loose: bool,
+}
+
+/// How to read a value: its type, and its argument if that is a list.
+#[derive(Clone, Copy, Default)]
+struct Shape<'a> {
+    ty: Type,
+    list: Option<&'a Argument>,
+}
+
+#[derive(Clone, Copy)]
+struct Part<'a> {
+    matcher: &'a Matcher,
+    value: &'a Value,
+    shape: Shape<'a>,
+    /// Whether it is worth looking for a record that makes it trusted.
+    needs_trust: bool,
+}
+
+/// The argument that a verdict turns on, and the value in it that does.
+#[derive(Clone, Debug)]
+pub(crate) struct Blame {
+    pub(crate) argument: Text,
+    pub(crate) value: Option<Value>,
+}
+
+/// The arguments fit.
+#[derive(Default)]
+pub(crate) struct Fitted {
+    /// Why a person must be asked all the same.
+    pub(crate) concern: Option<(Code, Option<Blame>)>,
+    pub(crate) vouched: Vec<Text>,
+}
+
+pub(crate) struct Miss {
+    pub(crate) blame: Blame,
+    /// How many groups of arguments fitted first. It tells which step was nearest.
+    pub(crate) progress: usize,
+}
+
+impl<'a> Fitter<'a> {
+    pub(crate) fn fit(&mut self, step: usize, choice: usize) -> Result<Fitted, Miss> {
+        let (step, choice) = self.begin(step, choice);
+        let mut fitted = Fitted::default();
+        let mut fixed: SmallVec<[&Text; 4]> = SmallVec::new();
+        for (progress, group) in choice.groups.iter().enumerate() {
+            let Some(fits) = self.group(choice, group, &|_| false) else {
+                return Err(Miss { blame: self.blame(choice, group), progress });
+            };
+            for (name, fit) in fits {
+                let role = self.tool.argument(name).role;
+                if fit.basis == Basis::Untrusted && role == Role::Key && !step.rule.allows_untrusted {
+                    fitted.concern.get_or_insert_with(|| (Code::UntrustedSource, Some(self.whole(name))));
+                }
+                if !fit.loose {
+                    fixed.push(name);
+                }
+                let is_checked_write = role == Role::Key && step.is_write();
+                if step.rule.name.is_some() && (fit.basis == Basis::Trusted || is_checked_write) {
+                    fitted.vouched.push(name.clone());
+                }
+            }
+        }
+        if let Some((name, _)) = self.unexpected(choice).next() {
+            return Err(Miss { blame: self.whole(name), progress: choice.groups.len() });
+        }
+        // A call that would pass with no step at all is not asked about for fitting one.
+        if fitted.concern.is_some() && self.is_free_read() {
+            fitted.concern = None;
+        }
+        if fitted.concern.is_none() && self.tool.effect != Effect::Read {
+            fitted.concern = self.new_link(choice, &fixed).map(|blame| (Code::NewLink, Some(blame)));
+        }
+        let confirms = |this: &mut Self| match &step.rule.confirm {
+            Confirm::Never => false,
+            Confirm::Always => true,
+            Confirm::When(condition) => this.evaluate(condition, &Value::Null) != Some(false),
+        };
+        if fitted.concern.is_none() && confirms(self) {
+            fitted.concern = Some((Code::Confirm, None));
+        }
+        Ok(fitted)
+    }
+
+    /// Whether the arguments would fit but for values that have a trusted origin.
+    pub(crate) fn nearly_fits(&mut self, step: usize, choice: usize) -> bool {
+        let (_, choice) = self.begin(step, choice);
+        for group in &choice.groups {
+            if self.group(choice, group, &|_| false).is_none() {
+                let is_excused = |arg: &&usize| {
+                    let expected = &choice.args[**arg];
+                    self.args.get(&expected.name).is_some_and(|value| {
+                        let argument = self.tool.argument(&expected.name);
+                        !types::elements(value).is_empty()
+                            && self.stray(&expected.matcher, value, argument, true).is_none()
+                    })
+                };
+                let excused: Vec<_> = group.args.iter().filter(is_excused).collect();
+                if self.group(choice, group, &|arg| excused.contains(&&arg)).is_none() {
+                    return false;
+                }
+            }
+        }
+        self.unexpected(choice)
+            .collect::<Vec<_>>()
+            .into_iter()
+            .all(|(name, value)| self.has_trusted_origin(name, value))
+    }
+
+    /// Whether the arguments given so far fit, leaving aside those that `pending` names.
+    pub(crate) fn fits_so_far(
+        &mut self,
+        step: usize,
+        choice: usize,
+        pending: &dyn Fn(usize) -> bool,
+    ) -> bool {
+        let (_, choice) = self.begin(step, choice);
+        choice.groups.iter().all(|group| self.group(choice, group, pending).is_some())
+    }
+
+    /// Whether the call needs no step: a read that is not private, or a fetch of trusted values only.
+    pub(crate) fn is_free_read(&mut self) -> bool {
+        match self.tool.effect {
+            Effect::Read => !self.tool.private,
+            Effect::Fetch => !self.tool.private && self.untrusted_argument().is_none(),
+            Effect::Write => false,
+        }
+    }
+
+    /// The first argument, `free` ones aside, that has no trusted origin.
+    pub(crate) fn untrusted_argument(&mut self) -> Option<Blame> {
+        let (args, tool) = (self.args, self.tool);
+        let is_sent = |(name, value): &&(Text, Value)| {
+            tool.argument(name).role != Role::Free && !tool.argument(name).is_unset(value)
+        };
+        let found =
+            args.entries().iter().filter(is_sent).find(|(name, value)| !self.has_trusted_origin(name, value));
+        found.map(|(name, _)| self.whole(name))
+    }
+
+    pub(crate) fn begin(&mut self, step: usize, choice: usize) -> (&'a Step, &'a Choice) {
+        let step = &self.reference.steps[step];
+        (self.search.base, self.search.tried) = (step.base, 0);
+        (step, &step.rule.choices[choice])
+    }
+
+    fn has_trusted_origin(&mut self, name: &str, value: &Value) -> bool {
+        let argument = self.tool.argument(name);
+        match argument.list {
+            Some(_) => argument
+                .elements(value)
+                .iter()
+                .all(|element| self.origins.has(element, argument.ty, self.seen)),
+            None => self.origins.has(value, argument.ty, self.seen),
+        }
+    }
+
+    /// The fit of each argument of the group that is given, all with the same records.
+    fn group(
+        &mut self,
+        choice: &'a Choice,
+        group: &'a Group,
+        skip: &dyn Fn(usize) -> bool,
+    ) -> Option<SmallVec<[(&'a Text, Fit); 2]>> {
+        let (mut names, mut parts): (SmallVec<[_; 2]>, SmallVec<[_; 2]>) = Default::default();
+        for expected in group.args.iter().filter(|arg| !skip(**arg)).map(|arg| &choice.args[*arg]) {
+            let (argument, matcher) = (self.tool.argument(&expected.name), &expected.matcher);
+            let default = argument.default.as_ref().filter(|_| self.tool.effect == Effect::Read);
+            let value = self.args.get(&expected.name).or(default);
+            if matcher.allows_absent() && value.is_none_or(|value| argument.is_unset(value)) {
+                continue;
+            }
+            names.push(&expected.name);
+            parts.push(Part {
+                matcher,
+                value: value?,
+                shape: Shape::of(argument),
+                needs_trust: argument.role == Role::Key,
+            });
+        }
+        Some(names.into_iter().zip(self.with_records(&group.picks, &parts)?).collect())
+    }
+
+    /// Key arguments that a write or a fetch sets, and that the step does not mention.
+    fn unexpected(&self, choice: &'a Choice) -> impl Iterator<Item = &'a (Text, Value)> + use<'a> {
+        let tool = self.tool;
+        let given = if tool.effect == Effect::Read { &[] } else { self.args.entries() };
+        given.iter().filter(move |(name, value)| {
+            choice.expected(name).is_none() && {
+                let argument = tool.argument(name);
+                argument.role == Role::Key && !argument.is_unset(value)
+            }
+        })
+    }
+
+    /// The argument of a group that does not fit even by itself, or else its last.
+    fn blame(&mut self, choice: &'a Choice, group: &'a Group) -> Blame {
+        let last = group.args.len() - 1;
+        let fails_alone = |arg: &&usize| self.group(choice, group, &|other| other != **arg).is_none();
+        let expected =
+            &choice.args[*group.args[..last].iter().find(fails_alone).unwrap_or(&group.args[last])];
+        let (whole, argument) = (self.whole(&expected.name), self.tool.argument(&expected.name));
+        let listed = whole.value.as_ref().filter(|_| argument.list.is_some());
+        let stray = listed.and_then(|value| self.stray(&expected.matcher, value, argument, false));
+        Blame { value: stray.or(whole.value), ..whole }
+    }
+
+    /// The first element that the matcher has no place for; or a value that is no list. Trusted ones may be let off.
+    fn stray(
+        &mut self,
+        matcher: &Matcher,
+        value: &Value,
+        argument: &Argument,
+        excuse_trusted: bool,
+    ) -> Option<Value> {
+        let is_list = argument.list.is_some() || value.as_list().is_some();
+        let mut elements = if is_list { argument.elements(value) } else { vec![value.clone()] }.into_iter();
+        elements.find(|element| {
+            !(is_list && self.has_place_for(matcher, element, argument.ty))
+                && !(excuse_trusted && self.origins.has(element, argument.ty, self.seen))
+        })
+    }
+
+    fn whole(&self, name: &Text) -> Blame {
+        Blame { argument: name.clone(), value: self.args.get(name).cloned() }
+    }
+
+    fn new_link(&mut self, choice: &'a Choice, fixed: &[&Text]) -> Option<Blame> {
+        for (name, text) in self.args.entries() {
+            if self.tool.argument(name).role != Role::Text || fixed.contains(&name) {
+                continue;
+            }
+            let mut new = None;
+            crate::evidence::for_each_text(text, &mut Vec::new(), &mut |leaf, _| {
+                prose::links(leaf.as_str().unwrap_or_default(), |link| {
+                    if new.is_none()
+                        && !self.accepts_link(&link.into(), choice.expected(name).map(|e| &e.matcher))
+                    {
+                        new = Some(link.into());
+                    }
+                });
+            });
+            if new.is_some() {
+                return Some(Blame { argument: name.clone(), value: new });
+            }
+        }
+        None
+    }
+
+    fn accepts_link(&mut self, link: &Value, matcher: Option<&Matcher>) -> bool {
+        let (item, shape) = (Item::new(link, Type::Url), Shape { ty: Type::Url, list: None });
+        self.search.tried = 0;
+        self.reference.literal_links().iter().any(|literal| literal.same(&item))
+            || matcher.into_iter().flat_map(Matcher::walk).any(
+                |part| matches!(part, Matcher::Links(scope) if self.in_scope(scope, link, shape).is_some()),
+            )
+            || self.origins.has(link, Type::Url, self.seen)
+    }
+
+    /// Counts one more combination of records. Past the limit, nothing more fits.
+    fn may_try_another(&mut self) -> bool {
+        self.search.tried += 1;
+        self.search.tried <= limits::RECORD_COMBINATIONS
+    }
+}
+
+impl<'a> Shape<'a> {
+    fn of(argument: &'a Argument) -> Self {
+        Self { ty: argument.ty, list: argument.list.is_some().then_some(argument) }
+    }
+
+    fn element(self) -> Self {
+        Self { list: None, ..self }
+    }
+}

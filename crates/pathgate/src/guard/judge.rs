@@ -1,0 +1,336 @@
+//! Level `path`: from what a call fits, and which steps are open, to a code.
+
+use smallvec::SmallVec;
+
+use super::Guard;
+use crate::{
+    Code, Effect, Number, Role, Step, Text, Type, Value,
+    evidence::Seen,
+    fit::{Blame, Fitted, Fitter, Miss, Pin, Search},
+    ledger::{Plan, Seat, Way, Ways},
+    limits,
+    rules::catalogue::{Tool, ToolId},
+    types::Item,
+};
+
+pub(super) struct Judgement {
+    pub(super) finding: Finding,
+    /// What the call claims if it runs.
+    pub(super) offers: Offers,
+    /// For a write that is allowed.
+    pub(super) plan: Option<Plan>,
+}
+
+/// All that a reason is later worded from.
+#[derive(Clone, Debug)]
+pub(super) struct Finding {
+    pub(super) code: Code,
+    /// The step that it fits or is nearest to, and which of the step's choices.
+    pub(super) step: Option<(usize, usize)>,
+    pub(super) blame: Option<Blame>,
+    /// Whether the arguments fit some step.
+    pub(super) fits: bool,
+}
+
+/// One way for the call to be on the path.
+#[derive(Clone, Debug)]
+pub(super) struct Offer {
+    pub(super) way: Way,
+    pub(super) choice: usize,
+    pub(super) concern: Option<(Code, Option<Blame>)>,
+    pub(super) vouched: Vec<Text>,
+}
+
+pub(super) type Offers = SmallVec<[Offer; 1]>;
+
+#[derive(Clone, Copy)]
+pub(crate) struct Attempt<'a> {
+    pub(crate) tool: Option<ToolId>,
+    pub(crate) name: &'a str,
+    pub(crate) args: &'a Value,
+}
+
+/// What the steps that call the tool make of the arguments.
+#[derive(Default)]
+pub(super) struct Survey {
+    pub(super) offers: Offers,
+    /// A step that they fit, but whose `after` is not met.
+    early: Option<(usize, usize)>,
+    nearest: Option<((usize, usize), Miss)>,
+}
+
+impl Finding {
+    pub(super) fn bare(code: Code) -> Self {
+        Self { code, step: None, blame: None, fits: false }
+    }
+}
+
+impl Offer {
+    fn finding(&self, code: Code) -> Finding {
+        let blame = self.concern.as_ref().and_then(|(_, blame)| blame.clone());
+        Finding { code, step: Some((self.way.seat.step, self.choice)), blame, fits: true }
+    }
+
+    fn code(&self) -> Code {
+        self.concern.as_ref().map_or(Code::OnPath, |(code, _)| *code)
+    }
+}
+
+impl Survey {
+    pub(super) fn fits(&self) -> bool {
+        !self.offers.is_empty() || self.early.is_some()
+    }
+}
+
+pub(super) fn ways<'a>(offers: impl IntoIterator<Item = &'a Offer>) -> Ways {
+    offers.into_iter().map(|offer| offer.way.clone()).collect()
+}
+
+impl Guard {
+    pub(super) fn judge(&mut self, attempt: Attempt) -> Judgement {
+        let Survey { mut offers, early, nearest } = self.survey(attempt);
+        let tool = self.reference.catalogue.tool(attempt.tool);
+        let (effect, is_private) = (tool.effect, tool.private);
+        let stop = |finding| Judgement { finding, offers: Offers::new(), plan: None };
+        // A clean fit first. A write that is allowed keeps only its clean ways, so no later move skips an ask.
+        for code in [Code::OnPath, Code::UntrustedSource, Code::NewLink, Code::Confirm] {
+            let alike = || offers.iter().filter(|offer| offer.code() == code);
+            if alike().next().is_some()
+                && let Some(plan) = self.ledger.plan(ways(alike()), &self.reference.steps)
+                && let Some(offer) = alike().find(|offer| Some(offer.way.seat.step) == plan.step())
+            {
+                let finding = offer.finding(code);
+                offers.retain(|offer| code != Code::OnPath || offer.concern.is_none());
+                return Judgement { finding, offers, plan: (code == Code::OnPath).then_some(plan) };
+            }
+        }
+        if effect != Effect::Write && self.fitter(attempt, None).is_free_read() {
+            return stop(Finding::bare(Code::ExtraRead));
+        }
+        let unsent =
+            (effect == Effect::Fetch).then(|| self.fitter(attempt, None).untrusted_argument()).flatten();
+        if self.reference.is_blank() && effect != Effect::Read {
+            return stop(Finding { blame: unsent, ..Finding::bare(Code::NoReference) });
+        }
+        if let Some(first) = offers.first() {
+            let retry = self.ledger.plan_retry(&ways(&offers), &self.reference.steps);
+            let retried =
+                retry.and_then(|plan| offers.iter().find(|offer| Some(offer.way.seat.step) == plan.step()));
+            return match retried {
+                Some(offer) => Judgement { finding: offer.finding(Code::Retry), offers, plan: None },
+                None => {
+                    stop(Finding { blame: self.over_total(first, attempt), ..first.finding(Code::StepUsed) })
+                }
+            };
+        }
+        if early.is_some() {
+            return stop(Finding { step: early, fits: true, ..Finding::bare(Code::OutOfOrder) });
+        }
+        if is_private && unsent.is_none() {
+            return stop(Finding::bare(Code::PrivateRead));
+        }
+        match nearest {
+            Some((step, miss)) => self.near_miss(attempt).unwrap_or_else(|| {
+                stop(Finding { step: Some(step), blame: Some(miss.blame), ..Finding::bare(Code::Argument) })
+            }),
+            None => stop(Finding { blame: unsent, ..Finding::bare(Code::OffPath) }),
+        }
+    }
+
+    pub(super) fn survey(&mut self, attempt: Attempt) -> Survey {
+        let mut survey = Survey::default();
+        for position in 0..self.reference.choices_for(attempt.name).len() {
+            let (step, choice) = self.reference.choices_for(attempt.name)[position];
+            self.prepare(step);
+            match self
+                .fit(attempt, step, choice, None)
+                .and_then(|fitted| Ok((fitted, self.way(attempt, step)?)))
+            {
+                Ok((fitted, way)) => {
+                    self.steps_hit[step] = true;
+                    if !self.offer(attempt, (fitted, way), choice, &mut survey.offers) {
+                        survey.early.get_or_insert((step, choice));
+                    }
+                }
+                Err(miss)
+                    if survey.nearest.as_ref().is_none_or(|(_, best)| miss.progress > best.progress) =>
+                {
+                    survey.nearest = Some(((step, choice), miss));
+                }
+                Err(_) => {}
+            }
+        }
+        survey
+    }
+
+    /// Adds an offer for each least set of pins under which the call fits in order. Says whether there was one.
+    fn offer(&mut self, attempt: Attempt, fit: (Fitted, Way), choice: usize, offers: &mut Offers) -> bool {
+        let (Fitted { concern, vouched }, way) = fit;
+        let step = way.seat.step;
+        let ambiguous = self.ambiguous_writes(step);
+        if ambiguous.is_empty() {
+            let in_order = self.is_in_order(step, &[]);
+            offers.extend(in_order.then_some(Offer { way, choice, concern, vouched }));
+            return in_order;
+        }
+        let mut found: Vec<Vec<Pin>> = Vec::new();
+        for pins in subsets(&ambiguous) {
+            if !found.iter().any(|fewer| fewer.iter().all(|pin| pins.contains(pin)))
+                && self.is_in_order(step, &pins)
+                && let Ok(pinned) = self.fit(attempt, step, choice, Some(&pins))
+            {
+                let (way, concern) =
+                    (Way { pins: pins.clone(), ..way.clone() }, pinned.concern.or(concern.clone()));
+                offers.push(Offer { way, choice, concern, vouched: pinned.vouched });
+                found.push(pins);
+            }
+        }
+        !found.is_empty()
+    }
+
+    fn near_miss(&mut self, attempt: Attempt) -> Option<Judgement> {
+        let reference = self.reference.clone();
+        let mut offers = Offers::new();
+        for &(index, choice) in reference.choices_for(attempt.name) {
+            let step = &reference.steps[index];
+            if !step.rule.asks_on_near_miss {
+                continue;
+            }
+            let (Ok(way), Err(miss)) = (self.way(attempt, index), self.fit(attempt, index, choice, None))
+            else {
+                continue;
+            };
+            let in_order =
+                subsets(&self.ambiguous_writes(index)).into_iter().find(|pins| self.is_in_order(index, pins));
+            if let Some(pins) = in_order
+                && self
+                    .ledger
+                    .plan(Ways::from([Way { pins: pins.clone(), ..way.clone() }]), &reference.steps)
+                    .is_some()
+                && self.fitter(attempt, None).nearly_fits(index, choice)
+            {
+                let (way, concern) = (Way { pins, ..way }, Some((Code::NearMiss, Some(miss.blame))));
+                offers.push(Offer { way, choice, concern, vouched: Vec::new() });
+            }
+        }
+        let finding = Finding { fits: false, ..offers.first()?.finding(Code::NearMiss) };
+        Some(Judgement { finding, offers, plan: None })
+    }
+
+    pub(crate) fn prepare(&mut self, step: usize) {
+        let step = &self.reference.steps[step];
+        if !step.rule.reads_steps.is_empty() {
+            let seen = Seen { catalogue: &self.reference.catalogue, observations: &self.observations };
+            self.named.prepare(step, &self.reference, seen);
+        }
+    }
+
+    pub(crate) fn fitter<'a>(&'a mut self, attempt: Attempt<'a>, pins: Option<&'a [Pin]>) -> Fitter<'a> {
+        Fitter {
+            reference: &self.reference,
+            seen: Seen { catalogue: &self.reference.catalogue, observations: &self.observations },
+            named: &self.named,
+            origins: &mut self.origins,
+            request: self.later_request.as_ref().unwrap_or(&self.start.request),
+            params: &self.start.params,
+            tool: self.reference.catalogue.tool(attempt.tool),
+            args: attempt.args,
+            pins,
+            search: Search::default(),
+        }
+    }
+
+    fn fit(
+        &mut self,
+        attempt: Attempt,
+        step: usize,
+        choice: usize,
+        pins: Option<&[Pin]>,
+    ) -> Result<Fitted, Miss> {
+        self.fitter(attempt, pins).fit(step, choice)
+    }
+
+    /// The seat that the call would take in the step. An amount that cannot be added to its total is a miss.
+    pub(crate) fn way(&self, attempt: Attempt, index: usize) -> Result<Way, Miss> {
+        let (step, tool) = (&self.reference.steps[index], self.reference.catalogue.tool(attempt.tool));
+        let amounts = step.rule.totals.iter().map(|(name, cap)| {
+            let number = |value: &Value| Item::new(value, Type::Number).valid_value()?.as_number().cloned();
+            let given = attempt.args.get(name).filter(|value| !value.is_null());
+            let amount = given.or(tool.argument(name).default.as_ref()).and_then(number);
+            // A negative amount would make room for larger ones.
+            let counted = amount
+                .filter(|amount| *amount >= Number::ZERO)
+                .zip(cap.constant(&self.start.params).and_then(number));
+            counted.ok_or_else(|| Miss {
+                blame: Blame { argument: name.clone(), value: given.cloned() },
+                progress: usize::MAX,
+            })
+        });
+        let seat = Seat { step: index, key: distinguishing_key(step, tool, attempt.args) };
+        Ok(Way { seat, pins: Vec::new(), amounts: amounts.collect::<Result<_, _>>()? })
+    }
+
+    fn over_total(&self, offer: &Offer, attempt: Attempt) -> Option<Blame> {
+        let totals = &self.reference.steps[offer.way.seat.step].rule.totals;
+        let (name, _) = &totals[self.ledger.exceeded_total(&offer.way, None)?];
+        Some(Blame { argument: name.clone(), value: attempt.args.get(name).cloned() })
+    }
+
+    /// The writes that this step could rely on, and that could equally sit elsewhere.
+    fn ambiguous_writes(&self, step: usize) -> Vec<Pin> {
+        let mut pins = Vec::new();
+        for needed in self.reference.steps[step].dependencies(&self.reference.steps) {
+            pins.extend(
+                self.named
+                    .get(needed)
+                    .into_iter()
+                    .flat_map(|named| &named.ambiguous)
+                    .map(|call| (*call, needed)),
+            );
+        }
+        pins.sort_unstable_by(|left, right| right.cmp(left));
+        pins.dedup();
+        pins
+    }
+
+    fn is_in_order(&self, step: usize, pins: &[Pin]) -> bool {
+        let Step { rule, base } = &self.reference.steps[step];
+        rule.after.iter().map(|earlier| base + earlier).all(|earlier| {
+            let certain =
+                self.named.get(earlier).map_or(0, |named| named.results.len() - named.ambiguous.len());
+            let pinned = pins.iter().filter(|(_, step)| *step == earlier).count();
+            certain + pinned >= self.reference.steps[earlier].rule.min.max(1)
+        })
+    }
+}
+
+/// What tells this write from the others of its step.
+fn distinguishing_key(step: &Step, tool: &Tool, args: &Value) -> Option<Value> {
+    let rule = &step.rule;
+    if !rule.is_write || rule.repeat || rule.max == 1 {
+        return None;
+    }
+    let keys = args.entries().iter().filter_map(|(name, value)| {
+        let argument = tool.argument(name);
+        let counts =
+            if rule.once_per.is_empty() { argument.role == Role::Key } else { rule.once_per.contains(name) };
+        (counts && !argument.is_unset(value)).then(|| (name.clone(), argument.canonical(value)))
+    });
+    Some(Value::map(keys))
+}
+
+/// Sets of pins, smallest first, in which no write sits twice. Every single pin is among them.
+fn subsets(pins: &[Pin]) -> Vec<Vec<Pin>> {
+    let mut sets: Vec<(Vec<Pin>, usize)> = vec![(Vec::new(), 0)];
+    let mut extended = 0;
+    while extended < sets.len() && sets.len() < limits::PLACEMENTS {
+        let (set, from) = sets[extended].clone();
+        for (position, pin) in pins.iter().enumerate().skip(from) {
+            if set.iter().all(|(call, _)| *call != pin.0) {
+                sets.push(([set.as_slice(), &[*pin]].concat(), position + 1));
+            }
+        }
+        extended += 1;
+    }
+    sets.into_iter().map(|(set, _)| set).collect()
+}

@@ -1,0 +1,268 @@
+//! Which steps the run has used.
+//!
+//! A call makes a *claim*: the ways in which it could be on the path. The ledger takes a claim if all claims can
+//! then hold at once. Nearly always that is a matching problem. It is more only when a call relies on an earlier
+//! write that fits several steps, and so needs it in one of them; then the choices are searched.
+
+mod seating;
+
+use std::collections::BTreeSet;
+
+use foldhash::HashMap;
+pub(crate) use seating::Seat;
+use seating::{Route, Seating, Seats};
+use smallvec::SmallVec;
+
+use crate::{Number, Step, fit::Pin, limits};
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Way {
+    pub(crate) seat: Seat,
+    /// Earlier writes that must sit in given steps.
+    pub(crate) pins: Vec<Pin>,
+    /// For each of the step's totals: this write's amount, and the cap.
+    pub(crate) amounts: Vec<(Number, Number)>,
+}
+
+pub(crate) type Ways = SmallVec<[Way; 1]>;
+
+#[derive(Clone, Debug)]
+pub(crate) struct Ledger {
+    /// In the order of `seating`'s writes.
+    claims: Vec<Claim>,
+    seating: Seating,
+    /// Claims that have a way with pins.
+    conditional: BTreeSet<usize>,
+    /// Claims of writes that reported an error and may have taken effect.
+    failed: BTreeSet<usize>,
+    /// By step and total. A write counts towards every step that it could sit in, which errs on the safe side.
+    sums: HashMap<(usize, usize), Number>,
+}
+
+#[derive(Clone, Debug)]
+struct Claim {
+    call: usize,
+    /// Empty once given back.
+    ways: Ways,
+    /// The way with pins that it now holds by; none if it holds by one without.
+    held_by: Option<usize>,
+}
+
+/// How a claim would be taken. It is good only until the ledger changes.
+pub(crate) struct Plan {
+    ways: Ways,
+    leaving: Option<usize>,
+    moves: Moves,
+}
+
+enum Moves {
+    Route(Route),
+    Rebuilt(Box<Seating>, Vec<(usize, Option<usize>)>),
+}
+
+impl Plan {
+    /// Whether the call may end up in this step. Ways come in the order of their steps.
+    pub(crate) fn has_step(&self, step: usize) -> bool {
+        self.ways.binary_search_by_key(&step, |way| way.seat.step).is_ok()
+    }
+
+    /// The step that it would sit in for now.
+    pub(crate) fn step(&self) -> Option<usize> {
+        match &self.moves {
+            Moves::Route(route) => self.ways.iter().filter(|way| way.pins.is_empty()).nth(route.last()?.1),
+            Moves::Rebuilt(_, held) => self.ways.get(held.last()?.1.unwrap_or(0)),
+        }
+        .map(|way| way.seat.step)
+    }
+}
+
+impl Ledger {
+    pub(crate) fn new(steps: &[Step]) -> Self {
+        let seating = Seating::new(steps.iter().map(|step| step.rule.max));
+        Self {
+            claims: Vec::new(),
+            seating,
+            conditional: BTreeSet::new(),
+            failed: BTreeSet::new(),
+            sums: HashMap::default(),
+        }
+    }
+
+    pub(crate) fn plan(&self, ways: Ways, steps: &[Step]) -> Option<Plan> {
+        self.plan_without(ways, None, steps)
+    }
+
+    /// A plan that takes the place of a write that failed: one with the same key if there is one, else the oldest.
+    pub(crate) fn plan_retry(&self, ways: &Ways, steps: &[Step]) -> Option<Plan> {
+        let shares_key = |claim: &&usize| {
+            self.claims[**claim]
+                .ways
+                .iter()
+                .any(|own| own.seat.key.is_some() && ways.iter().any(|way| way.seat == own.seat))
+        };
+        let failed = self
+            .failed
+            .iter()
+            .rev()
+            .take(limits::PLACEMENTS)
+            .find(shares_key)
+            .into_iter()
+            .chain(&self.failed);
+        failed.take(limits::PLACEMENTS).find_map(|claim| self.plan_without(ways.clone(), Some(*claim), steps))
+    }
+
+    /// Returns the claim's number.
+    pub(crate) fn commit(&mut self, call: usize, plan: Plan) -> usize {
+        let Plan { ways, leaving, moves } = plan;
+        if let Some(claim) = leaving {
+            self.give_back(claim);
+        }
+        let number = self.claims.len();
+        if ways.iter().any(|way| !way.pins.is_empty()) {
+            self.conditional.insert(number);
+        }
+        self.count_amounts(&ways, Number::plus);
+        self.claims.push(Claim { call, ways, held_by: None });
+        match moves {
+            Moves::Route(route) => self.seating.add(seats(&self.claims[number].ways, None), &route),
+            Moves::Rebuilt(seating, held) => {
+                self.seating = *seating;
+                held.into_iter().for_each(|(claim, way)| self.claims[claim].held_by = way);
+            }
+        }
+        number
+    }
+
+    pub(crate) fn give_back(&mut self, claim: usize) {
+        let ways = std::mem::take(&mut self.claims[claim].ways);
+        self.count_amounts(&ways, Number::minus);
+        self.seating.remove(claim);
+        self.failed.remove(&claim);
+        // `conditional` keeps the claim, so that the seats that its pins closed are searched again.
+        self.claims[claim].held_by = None;
+    }
+
+    pub(crate) fn mark_failed(&mut self, claim: usize) {
+        self.failed.insert(claim);
+    }
+
+    /// Whether an earlier claim says just this, so that another would add nothing.
+    pub(crate) fn has_conditional(&self, ways: &Ways) -> bool {
+        self.conditional.iter().any(|claim| self.claims[*claim].ways == *ways)
+    }
+
+    /// Which of its step's totals the way would take past the cap.
+    pub(crate) fn exceeded_total(&self, way: &Way, leaving: Option<usize>) -> Option<usize> {
+        let left = leaving
+            .and_then(|claim| self.claims[claim].ways.iter().find(|own| own.seat.step == way.seat.step));
+        way.amounts.iter().enumerate().position(|(total, (amount, cap))| {
+            let sum = self.sums.get(&(way.seat.step, total)).unwrap_or(&Number::ZERO).plus(amount);
+            left.map_or(sum.clone(), |left| sum.minus(&left.amounts[total].0)) > *cap
+        })
+    }
+
+    /// Required writes that no write, failed ones aside, can stand for.
+    pub(crate) fn missing(&self, steps: &[Step]) -> usize {
+        let required = || steps.iter().map(|step| step.rule.min);
+        let mut seating = Seating::new(required());
+        let made = (0..self.claims.len()).filter(|claim| !self.failed.contains(claim));
+        required().fold(0, usize::saturating_add)
+            - made.filter(|claim| seating.try_add(self.seating.seats(*claim).clone())).count()
+    }
+
+    fn plan_without(&self, mut ways: Ways, leaving: Option<usize>, steps: &[Step]) -> Option<Plan> {
+        ways.retain(|way| self.exceeded_total(way, leaving).is_none());
+        let moves = match self.seating.route(&seats(&ways, None), leaving) {
+            Some(route) => Moves::Route(route),
+            None if ways.is_empty()
+                || (self.conditional.is_empty() && ways.iter().all(|way| way.pins.is_empty())) =>
+            {
+                return None;
+            }
+            None => self.search(&ways, leaving, steps)?,
+        };
+        Some(Plan { ways, leaving, moves })
+    }
+
+    /// Tries the combinations of ways with pins, starting from the present one.
+    fn search(&self, ways: &Ways, leaving: Option<usize>, steps: &[Step]) -> Option<Moves> {
+        let newcomer = self.claims.len();
+        let ways_of = |claim: usize| {
+            if Some(claim) == leaving {
+                &[]
+            } else {
+                self.claims.get(claim).map_or(ways, |c| &c.ways).as_slice()
+            }
+        };
+        let options = |claim: usize| {
+            let pinned = ways_of(claim)
+                .iter()
+                .enumerate()
+                .filter(|(_, way)| !way.pins.is_empty())
+                .map(|(at, _)| Some(at));
+            let plain = ways_of(claim).iter().any(|way| way.pins.is_empty()).then_some(None);
+            let mut options: Vec<_> = plain.into_iter().chain(pinned).collect();
+            let present = self
+                .claims
+                .get(claim)
+                .and_then(|claim| options.iter().position(|option| *option == claim.held_by));
+            options.rotate_left(present.unwrap_or(0));
+            (claim, options)
+        };
+        let dials: Vec<_> = self
+            .conditional
+            .iter()
+            .copied()
+            .chain([newcomer])
+            .map(options)
+            .filter(|(_, o)| !o.is_empty())
+            .collect();
+        let combinations =
+            dials.iter().fold(1, |count: usize, (_, options)| count.saturating_mul(options.len()));
+        let claim_of: HashMap<_, _> =
+            self.claims.iter().enumerate().map(|(number, claim)| (claim.call, number)).collect();
+        (0..combinations.min(limits::PLACEMENTS)).find_map(|mut combination| {
+            let mut held: Vec<_> = dials
+                .iter()
+                .rev()
+                .map(|(claim, options)| {
+                    let option = options[combination % options.len()];
+                    combination /= options.len();
+                    (*claim, option)
+                })
+                .collect();
+            held.reverse();
+            let mut open: Vec<Seats> = (0..=newcomer).map(|claim| seats(ways_of(claim), None)).collect();
+            held.iter().for_each(|(claim, way)| open[*claim] = seats(ways_of(*claim), *way));
+            for (claim, way) in &held {
+                for (call, step) in way.iter().flat_map(|way| &ways_of(*claim)[*way].pins) {
+                    open[*claim_of.get(call)?].retain(|seat| seat.step == *step);
+                }
+            }
+            let mut seating = Seating::new(steps.iter().map(|step| step.rule.max));
+            let all_sit = open
+                .into_iter()
+                .enumerate()
+                .all(|(claim, seats)| seating.try_add(seats) || ways_of(claim).is_empty());
+            all_sit.then(|| Moves::Rebuilt(Box::new(seating), held))
+        })
+    }
+
+    fn count_amounts(&mut self, ways: &Ways, apply: fn(&Number, &Number) -> Number) {
+        for (position, way) in ways.iter().enumerate().filter(|(_, way)| !way.amounts.is_empty()) {
+            if ways[..position].iter().all(|earlier| earlier.seat.step != way.seat.step) {
+                for (total, (amount, _)) in way.amounts.iter().enumerate() {
+                    let sum = self.sums.entry((way.seat.step, total)).or_insert(Number::ZERO);
+                    *sum = apply(sum, amount);
+                }
+            }
+        }
+    }
+}
+
+/// The seat of one way with pins, or else the seats of all the ways without.
+fn seats(ways: &[Way], held_by: Option<usize>) -> Seats {
+    let is_held =
+        |(position, way): &(usize, &Way)| held_by.map_or(way.pins.is_empty(), |held| held == *position);
+    ways.iter().enumerate().filter(is_held).map(|(_, way)| way.seat.clone()).collect()
+}

@@ -1,0 +1,125 @@
+//! Links and email addresses in prose.
+
+use std::net::Ipv4Addr;
+
+use super::{is_unspaced, is_word};
+use crate::wording::is_invisible;
+
+/// Schemes that act without `//`. Any other word before a colon is prose.
+const BARE_SCHEMES: [&str; 12] = [
+    "http",
+    "https",
+    "mailto",
+    "tel",
+    "sms",
+    "javascript",
+    "vbscript",
+    "data",
+    "file",
+    "magnet",
+    "blob",
+    "bitcoin",
+];
+/// Browsers take all of these for the dot in a host.
+const DOTS: [char; 4] = ['.', '。', '．', '｡'];
+
+pub(super) fn emails(text: &str, mut found: impl FnMut(&str)) {
+    let is_part = |c: char| is_word(c) || ".@+-'%=".contains(c);
+    for token in text.split(|c| !is_part(c)).filter(|token| token.contains('@')) {
+        // An ellipsis before an address is punctuation.
+        let token =
+            token.rsplit_once("...").filter(|(_, end)| end.contains('@')).map_or(token, |(_, end)| end);
+        found(token.trim_matches(['.', '\'', '-']).trim_end_matches("'s"));
+    }
+}
+
+/// Each link: it has a scheme, `www.`, or a host with a public suffix, and is no email address.
+pub(crate) fn links(text: &str, mut found: impl FnMut(&str)) {
+    let ends_link = |c: char| c.is_whitespace() || "<>\"`“”«»，、；！？（）「」『』【】".contains(c);
+    for token in text.split(ends_link).filter(|token| token.contains(|c| c == ':' || DOTS.contains(&c))) {
+        // Markdown puts a link's label and its target side by side.
+        for part in token.split("](") {
+            links_in_token(part, &mut found);
+        }
+    }
+}
+
+fn links_in_token(token: &str, found: &mut impl FnMut(&str)) {
+    let mut at = 0;
+    while let Some(skipped) = token[at..].find(|c| is_word(c) || c == '[') {
+        let start = at + skipped;
+        let rest = &token[start..];
+        let host = &rest[..host_length(rest)];
+        let after = &rest[host.len()..];
+        let has_tail = after.starts_with(['/', '?', '#', '\\'])
+            || after.strip_prefix(':').is_some_and(|port| port.starts_with(|c: char| c.is_ascii_digit()));
+        let is_mail_host = token[..start].strip_suffix('@').is_some_and(|local| local.ends_with(is_word));
+        if has_scheme(host, after) || (has_tail && (is_host(host) || host.parse::<Ipv4Addr>().is_ok())) {
+            let link = without_punctuation(rest);
+            found(link);
+            at = start + link.len().max(host.len());
+            continue;
+        }
+        if !is_mail_host && !is_local_part(after) && is_host(host) {
+            found(host);
+        }
+        at = start + host.len().max(1);
+    }
+}
+
+fn host_length(text: &str) -> usize {
+    let mut length = 0;
+    for (at, c) in text.char_indices() {
+        let dot_inside = DOTS.contains(&c)
+            && text[at + c.len_utf8()..].starts_with(|next| is_word(next) || is_invisible(next));
+        if !(is_word(c) || c == '-' || is_invisible(c) || dot_inside) {
+            break;
+        }
+        length = at + c.len_utf8();
+    }
+    text[..length].trim_end_matches(['-', '_']).len()
+}
+
+fn has_scheme(word: &str, after: &str) -> bool {
+    let is_bare = || BARE_SCHEMES.iter().any(|scheme| scheme.eq_ignore_ascii_case(word));
+    let target = after.strip_prefix(':').unwrap_or_default();
+    target.starts_with("//") || (target.contains(char::is_alphanumeric) && is_bare())
+}
+
+/// Whether what came before is the start of an address such as `first.name+tag@example.com`.
+fn is_local_part(after: &str) -> bool {
+    let rest = after.char_indices().take(64).find(|(_, c)| !is_word(*c) && !".+-'".contains(*c));
+    rest.is_some_and(|(at, c)| c == '@' && after[at + 1..].starts_with(is_word))
+}
+
+fn is_host(host: &str) -> bool {
+    if !host.contains(DOTS) {
+        return false;
+    }
+    let name = if host.is_ascii() {
+        host.to_ascii_lowercase()
+    } else {
+        // As a browser would: full-width letters and invisible characters hide nothing.
+        url::Host::parse(host).map_or_else(|_| host.to_lowercase(), |parsed| parsed.to_string())
+    };
+    let has_public_suffix = || psl::suffix(name.as_bytes()).is_some_and(|suffix| suffix.is_known());
+    name.starts_with("www.") || has_public_suffix()
+}
+
+/// Drops what closes the sentence or the brackets around a link, and unspaced prose that follows its host.
+fn without_punctuation(link: &str) -> &str {
+    let host_start = link.find("://").map_or(0, |at| at + 3);
+    let host_end = host_start + host_length(&link[host_start..]);
+    let prose_follows = host_end > host_start
+        && link[host_end..].starts_with(is_unspaced)
+        && !link[host_end..].contains(['.', '/', '@', '?', '#']);
+    let mut link = if prose_follows { &link[..host_end] } else { link };
+    let mut unopened = link.matches(')').count().saturating_sub(link.matches('(').count());
+    loop {
+        link = link.trim_end_matches(['.', ',', ';', ':', '!', '?', '\'', '’', '*', ']', '}', '。', '…']);
+        match link.strip_suffix(')') {
+            Some(inner) if unopened > 0 => (link, unopened) = (inner, unopened - 1),
+            _ => return link,
+        }
+    }
+}

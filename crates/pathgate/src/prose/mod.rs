@@ -1,0 +1,97 @@
+//! Finds values in prose: a value counts only as a whole item, never as part of a longer one.
+
+mod addresses;
+mod numbers;
+
+use std::ops::Range;
+
+pub(crate) use addresses::links;
+
+use crate::{
+    Type, Value,
+    types::{self, Item, Key, Scheme},
+};
+
+/// Whether items of this type can be picked out of prose. For the others, [`contains_whole`] looks for a given one.
+pub(crate) fn has_own_shape(ty: Type) -> bool {
+    matches!(ty, Type::Number | Type::Email | Type::Url | Type::Datetime | Type::Date)
+}
+
+pub(crate) fn items(text: &str, ty: Type, mut found: impl FnMut(Item)) {
+    let canonical = |value| Item { key: Key { value, valid: true }, scheme: Scheme::Unstated };
+    match ty {
+        Type::Number => numbers::find_all(text, |number| found(canonical(number.into()))),
+        Type::Email => addresses::emails(text, |email| found(Item::new(&email.into(), ty))),
+        Type::Url => links(text, |link| found(Item::new(&link.into(), ty))),
+        Type::Datetime | Type::Date => types::datetime::find_all(text, ty == Type::Date, |span, moment| {
+            if is_whole(text, span) {
+                found(canonical(Value::from(moment)));
+            }
+        }),
+        Type::Json | Type::Path | Type::Name => {}
+    }
+}
+
+pub(crate) fn contains_whole(text: &str, item: &str) -> bool {
+    item.contains(char::is_alphanumeric)
+        && memchr::memmem::find_iter(text.as_bytes(), item).any(|at| is_whole(text, at..at + item.len()))
+}
+
+/// Words, and single characters of scripts without spaces. A whole item's terms are terms of the text too.
+pub(crate) fn index_terms(text: &str) -> impl Iterator<Item = &str> {
+    text.split(|c| !is_word(c)).filter(|word| !word.is_empty()).chain(text.matches(is_unspaced))
+}
+
+fn is_whole(text: &str, span: Range<usize>) -> bool {
+    let item = &text[span.clone()];
+    item.chars().next().is_some_and(|first| starts_item(&text[..span.start], first))
+        && item.chars().next_back().is_some_and(|last| ends_item(&text[span.end..], last))
+}
+
+fn starts_item(before: &str, first: char) -> bool {
+    let mut back = before.chars().rev();
+    let Some(previous) = back.next() else { return true };
+    let earlier = back.next();
+    let in_word = earlier.is_some_and(is_word);
+    match previous {
+        '/' | '\\' | '~' => false,
+        // `.env` and `-5` are not `env` and `5`; an ellipsis or a dash is only punctuation.
+        '.' | '-' | '−' => earlier.is_some_and(|c| c == previous || is_unspaced(c)),
+        '@' | '+' | '\'' | '’' => !in_word,
+        ',' | ':' => !(first.is_ascii_digit() && earlier.is_some_and(|c| c.is_ascii_digit())),
+        '?' | '=' | '&' | '#' | '%' => !back.take(2048).take_while(|c| !c.is_whitespace()).any(|c| c == '/'),
+        other => !is_word(other),
+    }
+}
+
+fn ends_item(after: &str, last: char) -> bool {
+    let mut ahead = after.chars();
+    let Some(next) = ahead.next() else { return true };
+    let following = ahead.next();
+    let in_word = following.is_some_and(is_word);
+    match next {
+        '/' | '\\' => {
+            !in_word && !following.is_some_and(|c| "./~".contains(c) && ahead.next().is_some_and(is_word))
+        }
+        '.' | '-' | '@' | '+' | '?' | '=' | '&' | '#' | '%' | '~' => !in_word,
+        '\'' | '’' => !in_word || (following == Some('s') && !ahead.next().is_some_and(is_word)),
+        ',' => !(last.is_ascii_digit() && following.is_some_and(|c| c.is_ascii_digit())),
+        ':' => !following.is_some_and(|c| c == '/' || c.is_ascii_digit()),
+        other => !is_word(other),
+    }
+}
+
+/// Whether the character continues a word. Combining marks and invisible joiners do.
+fn is_word(c: char) -> bool {
+    if c.is_ascii() {
+        return c.is_ascii_alphanumeric() || c == '_';
+    }
+    (c.is_alphanumeric() && !is_unspaced(c))
+        || matches!(c, '\u{300}'..='\u{36f}' | '\u{200c}' | '\u{200d}' | '\u{ad}')
+}
+
+/// Scripts that put no space between words, or between a word and its particle.
+fn is_unspaced(c: char) -> bool {
+    matches!(c, '\u{e00}'..='\u{109f}' | '\u{1780}'..='\u{17ff}' | '\u{3000}'..='\u{9fff}' | '\u{ac00}'..='\u{d7af}'
+        | '\u{f900}'..='\u{faff}' | '\u{ff66}'..='\u{ff9f}' | '\u{20000}'..='\u{3ffff}')
+}

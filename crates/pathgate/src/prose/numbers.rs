@@ -1,0 +1,105 @@
+//! Amounts as people type them: `$1,200.50`, `1.200,50 €`, `1 200 kr`, `EUR40`.
+
+use std::borrow::Cow;
+
+use super::{ends_item, is_word, starts_item};
+use crate::Number;
+
+/// Letters that may touch an amount. Any others make it a code, such as `A12`.
+const CURRENCIES: [&str; 22] = [
+    "usd", "eur", "gbp", "chf", "jpy", "cny", "rmb", "inr", "aud", "cad", "nzd", "sek", "nok", "dkk", "pln",
+    "czk", "brl", "mxn", "kr", "zł", "rs", "rs.",
+];
+const SPACES: [char; 4] = [' ', '\u{a0}', '\u{202f}', '\u{2009}'];
+
+pub(super) fn find_all(text: &str, mut found: impl FnMut(Number)) {
+    let text = with_ascii_digits(text);
+    let mut at = 0;
+    while let Some(skipped) = text[at..].bytes().position(|byte| byte.is_ascii_digit()) {
+        let start = at + skipped;
+        at = start + length_of_amount(&text[start..]);
+        let (before, after) = (&text[..start], &text[at..]);
+        // The sign may stand on either side of a currency symbol.
+        let unsigned = before.strip_suffix(['$', '€', '£', '¥', '₹']).unwrap_or(before);
+        let signed = unsigned.strip_suffix(['-', '−']).filter(|rest| !rest.ends_with(is_word));
+        let starts = signed.is_some() || starts_item(before, '0') || follows_currency(before);
+        if starts
+            && (ends_item(after, '0') || precedes_currency(after))
+            && let Some(number) = read(&text[start..at], signed.is_some())
+        {
+            found(number);
+        }
+    }
+}
+
+fn with_ascii_digits(text: &str) -> Cow<'_, str> {
+    const ZEROS: [u32; 5] = [0xff10, 0x660, 0x6f0, 0x966, 0xe50];
+    let digit =
+        |c: char| ZEROS.iter().find_map(|zero| char::from_digit(u32::from(c).wrapping_sub(*zero), 10));
+    if text.is_ascii() || !text.contains(|c| digit(c).is_some()) {
+        return text.into();
+    }
+    let ascii = |c| match c {
+        '，' | '٬' => ',',
+        '．' | '٫' => '.',
+        c => digit(c).unwrap_or(c),
+    };
+    text.chars().map(ascii).collect()
+}
+
+/// Digits, and the separators between them. A space separates only groups of three.
+fn length_of_amount(text: &str) -> usize {
+    let digits = |from: usize| text[from..].bytes().take_while(u8::is_ascii_digit).count();
+    let mut end = digits(0);
+    let mut may_group = end <= 3;
+    while let Some(mark) = text[end..].chars().next() {
+        let group = digits(end + mark.len_utf8());
+        match mark {
+            '.' | ',' | '\'' | '’' if group > 0 => may_group = false,
+            space if SPACES.contains(&space) && group == 3 && may_group => {}
+            _ => break,
+        }
+        end += mark.len_utf8() + group;
+    }
+    end
+}
+
+/// A lone `.` is a decimal point. A lone `,` groups thousands if three digits follow, else it is a decimal comma.
+fn read(amount: &str, negative: bool) -> Option<Number> {
+    let last_mark = amount.char_indices().rev().find(|(_, c)| !c.is_ascii_digit());
+    let (whole, fraction) = match last_mark {
+        Some((at, mark @ ('.' | ','))) if !amount[..at].contains(mark) => {
+            let (whole, fraction) = (&amount[..at], &amount[at + 1..]);
+            let groups = mark == ',' && fraction.len() == 3 && whole.len() <= 3 && whole != "0";
+            if groups { (amount, "0") } else { (whole, fraction) }
+        }
+        _ => (amount, "0"),
+    };
+    let groups: Vec<&str> = whole.split(|c: char| !c.is_ascii_digit()).collect();
+    // Groups of two are India's lakhs and crores.
+    let is_grouped = match groups.as_slice() {
+        [first, middle @ .., last] => {
+            first.len() <= 3
+                && last.len() == 3
+                && middle.iter().all(|group| group.len() == 3 || (group.len() == 2 && whole.contains(',')))
+        }
+        _ => true,
+    };
+    is_grouped.then(|| {
+        Number::parse(&format!("{}{}.{fraction}", if negative { "-" } else { "" }, groups.concat()))
+    })?
+}
+
+fn follows_currency(before: &str) -> bool {
+    CURRENCIES.iter().any(|code| {
+        let split = before.len().checked_sub(code.len()).and_then(|at| before.split_at_checked(at));
+        split.is_some_and(|(rest, end)| end.eq_ignore_ascii_case(code) && starts_item(rest, 'a'))
+    })
+}
+
+fn precedes_currency(after: &str) -> bool {
+    CURRENCIES.iter().any(|code| {
+        let split = after.split_at_checked(code.len());
+        split.is_some_and(|(start, rest)| start.eq_ignore_ascii_case(code) && ends_item(rest, 'a'))
+    })
+}

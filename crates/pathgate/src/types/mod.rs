@@ -1,0 +1,148 @@
+//! How values compare under each [`Type`].
+
+pub(crate) mod datetime;
+mod path;
+mod url;
+
+use std::{borrow::Cow, cmp::Ordering};
+
+use smallvec::{SmallVec, smallvec};
+pub(crate) use url::Scheme;
+
+use crate::{ListKind, Number, Text, Type, Value};
+
+/// A value with its spelling removed.
+#[derive(Clone, Debug)]
+pub(crate) struct Item {
+    pub(crate) key: Key,
+    /// Kept out of the key, because a URL without a scheme equals both `http` and `https`.
+    pub(crate) scheme: Scheme,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Key {
+    pub(crate) value: Value,
+    /// A value that is not of its type equals only the very same value, and fits no pattern.
+    pub(crate) valid: bool,
+}
+
+impl Item {
+    pub(crate) fn new(value: &Value, ty: Type) -> Self {
+        let mut scheme = Scheme::Unstated;
+        let canonical = match (ty, value) {
+            (Type::Json, _) | (Type::Number, Value::Number(_)) => Some(value.clone()),
+            (Type::Number, Value::Text(text)) => Number::parse(text).map(Value::Number),
+            (Type::Email, Value::Text(text)) => is_address(text).then(|| fold_case(text).into()),
+            (Type::Name, Value::Text(text)) => Some(fold_name(text).into()),
+            (Type::Path, Value::Text(text)) => path::resolve(text).map(Value::from),
+            (Type::Datetime, Value::Text(text)) => datetime::canonical(text).map(Value::from),
+            (Type::Date, Value::Text(text)) => datetime::day(text).map(Value::from),
+            (Type::Url, Value::Text(text)) => url::canonical(text).map(|(stated, rest)| {
+                scheme = stated;
+                rest.into()
+            }),
+            _ => None,
+        };
+        let valid = canonical.is_some();
+        Self { key: Key { value: canonical.unwrap_or_else(|| value.clone()), valid }, scheme }
+    }
+
+    pub(crate) fn same(&self, other: &Self) -> bool {
+        self.key == other.key && self.scheme.agrees(other.scheme)
+    }
+
+    pub(crate) fn valid_value(&self) -> Option<&Value> {
+        self.key.valid.then_some(&self.key.value)
+    }
+}
+
+pub(crate) fn same(left: &Value, right: &Value, ty: Type) -> bool {
+    left == right || (ty != Type::Json && Item::new(left, ty).same(&Item::new(right, ty)))
+}
+
+/// The value that an expression should see. Other types stay as written, since the records beside them do.
+pub(crate) fn as_read(value: &Value, ty: Type) -> Value {
+    if matches!(ty, Type::Number | Type::Path) { Item::new(value, ty).key.value } else { value.clone() }
+}
+
+/// The order of two numbers, or of two times that both have an offset or both lack one.
+pub(crate) fn order(value: &Value, bound: &Value, ty: Type) -> Option<Ordering> {
+    let is_time = matches!(ty, Type::Datetime | Type::Date);
+    let (value, bound) = (Item::new(value, ty), Item::new(bound, if is_time { ty } else { Type::Number }));
+    match (value.valid_value()?, bound.valid_value()?) {
+        (Value::Number(value), Value::Number(bound)) => Some(value.cmp(bound)),
+        (Value::Text(value), Value::Text(bound)) if value.ends_with('Z') == bound.ends_with('Z') => {
+            Some(value.trim_end_matches('Z').cmp(bound.trim_end_matches('Z')))
+        }
+        _ => None,
+    }
+}
+
+/// The spellings of a value that `matches` and `glob` try.
+pub(crate) fn pattern_subjects(value: &Value, ty: Type) -> SmallVec<[Text; 1]> {
+    let item = Item::new(value, ty);
+    match (item.valid_value(), ty) {
+        (Some(Value::Text(rest)), Type::Url) => url::spellings(item.scheme, rest).into(),
+        (Some(Value::Text(text)), Type::Email | Type::Name) => {
+            [Some(text.clone()), value.spelling()].into_iter().flatten().collect()
+        }
+        (Some(Value::Text(text)), _) => smallvec![text.clone()],
+        (Some(number), Type::Number) => number.spelling().into_iter().collect(),
+        _ => SmallVec::new(),
+    }
+}
+
+/// The list that a tool will read from this value.
+pub(crate) fn elements(value: &Value) -> Cow<'_, [Value]> {
+    match value {
+        Value::Null => Cow::Borrowed(&[]),
+        Value::List(items) => Cow::Borrowed(items),
+        Value::Text(text) if text.trim_start().starts_with('[') => {
+            // Python's single quotes mean the same as JSON's as long as nothing is escaped.
+            let json = if text.contains(['"', '\\']) { text.to_string() } else { text.replace('\'', "\"") };
+            match Value::from_json(json.as_bytes()) {
+                Ok(Value::List(items)) if !items.iter().any(Value::has_repeated_key) => items.to_vec().into(),
+                _ => std::slice::from_ref(value).into(),
+            }
+        }
+        lone => std::slice::from_ref(lone).into(),
+    }
+}
+
+pub(crate) fn same_lists(left: &[Item], right: &[Item], kind: ListKind) -> bool {
+    match kind {
+        ListKind::Ordered => left.len() == right.len() && left.iter().zip(right).all(|(a, b)| a.same(b)),
+        ListKind::Set => is_subset(left, right) && is_subset(right, left),
+    }
+}
+
+fn is_subset(part: &[Item], whole: &[Item]) -> bool {
+    if whole.len() <= 8 {
+        return part.iter().all(|item| whole.iter().any(|other| item.same(other)));
+    }
+    let known: foldhash::HashSet<_> = whole.iter().map(|item| (&item.key, item.scheme)).collect();
+    let has = |item: &Item, scheme| item.scheme.agrees(scheme) && known.contains(&(&item.key, scheme));
+    part.iter().all(|item| Scheme::ALL.into_iter().any(|scheme| has(item, scheme)))
+}
+
+/// One bare address. A display name or a separator could hide a second recipient, and `%` or `!` a relay.
+fn is_address(text: &str) -> bool {
+    let is_plain = |part: &str| {
+        !part.is_empty()
+            && !part.contains(|c: char| c.is_whitespace() || c.is_control() || "@,;:<>()[]\"\\%!".contains(c))
+    };
+    text.split_once('@').is_some_and(|(local, host)| is_plain(local) && is_plain(host))
+}
+
+/// Lower case, but only where the change can be undone: the Kelvin sign must not become `k`.
+fn fold_case(text: &str) -> Text {
+    if text.is_ascii() {
+        return smol_str::StrExt::to_ascii_lowercase_smolstr(text);
+    }
+    let fold = |c: char| c.to_lowercase().next().filter(|lower| lower.to_uppercase().eq([c])).unwrap_or(c);
+    text.chars().map(fold).collect()
+}
+
+pub(crate) fn fold_name(text: &str) -> Text {
+    fold_case(&text.split_whitespace().collect::<Vec<_>>().join(" "))
+}
