@@ -1,0 +1,227 @@
+//! A lane is a thread with one connection and the guards of its share of the runs.
+//! All that queued while it was busy goes into one transaction.
+
+use std::collections::hash_map::Entry;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Arc, mpsc};
+use std::thread::Thread;
+use std::time::{Duration, Instant};
+
+use foldhash::{HashMap, HashSet};
+use pathgate::Rules;
+
+use crate::cache::{RulesCache, RunCache};
+use crate::database::{self, Cell, Changes, Cursor, Database, Head, IfAbsent, NewRun, Reply, Tail};
+use crate::{Durability, EXPIRY, Error, Location, OpenRun, Options};
+
+const QUEUE: usize = 8192;
+const BATCH: usize = 512;
+/// A job that has waited this long is refused: its caller has probably given up.
+const PATIENCE: Duration = Duration::from_secs(15);
+/// How long unhurried jobs are left to gather. Waking the thread for each would cost a read more than its check.
+const LINGER: Duration = Duration::from_millis(2);
+
+/// The way to a lane. Its thread ends when the last of these is dropped and its queue is empty.
+#[derive(Clone)]
+pub(crate) struct Queue {
+    sender: mpsc::SyncSender<Job>,
+    pub thread: Thread,
+}
+
+impl Queue {
+    pub fn push(&self, job: Job) {
+        let hurried = job.urgency != Urgency::Unhurried;
+        if let Err(mpsc::TrySendError::Full(job)) = self.sender.try_send(job) {
+            fail([job], &Error::Overloaded);
+        }
+        if hurried {
+            self.thread.unpark();
+        }
+    }
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Urgency {
+    Unhurried,
+    Prompt,
+    /// Prompt, and waits for the disk whatever it does.
+    Durable,
+}
+
+pub(crate) struct Job {
+    pub run: Arc<str>,
+    /// Adds the run, unless it is there.
+    pub new: Option<Box<(NewRun, Rules)>>,
+    pub urgency: Urgency,
+    pub queued: Instant,
+    pub work: Work,
+}
+
+/// Runs under the lock. Its reply is called when the transaction has ended.
+pub(crate) type Work = Box<dyn FnOnce(Result<&mut OpenRun, Error>) -> Reply + Send>;
+
+/// What the lanes of a store share.
+pub(crate) struct Common {
+    pub location: Location,
+    pub options: Options,
+    pub rules: RulesCache,
+    pub expired_asks: AtomicU64,
+}
+
+pub(crate) struct Lane {
+    common: Arc<Common>,
+    runs: RunCache,
+    database: Option<Box<dyn Database>>,
+    /// Digests of rules that this connection has seen in the log. Rules are never pruned.
+    stored_rules: HashSet<String>,
+}
+
+type Locked = HashMap<Arc<str>, Result<Box<OpenRun>, Error>>;
+
+impl Lane {
+    pub fn spawn(common: Arc<Common>, cache_bytes: usize) -> Result<Queue, Error> {
+        let (sender, queue) = mpsc::sync_channel(QUEUE);
+        let runs = RunCache::new(cache_bytes);
+        let mut lane = Self { common, runs, database: None, stored_rules: HashSet::default() };
+        let serve = move || {
+            while let Ok(first) = queue.recv() {
+                let jobs: Vec<Job> = std::iter::once(first).chain(queue.try_iter()).take(BATCH).collect();
+                let lingers = jobs.len() < BATCH && jobs.iter().all(|job| job.urgency == Urgency::Unhurried);
+                lane.run_batch(jobs);
+                if lingers {
+                    std::thread::park_timeout(LINGER);
+                }
+            }
+        };
+        let spawned = std::thread::Builder::new().name("pathgate-log".into()).spawn(serve);
+        Ok(Queue { sender, thread: spawned.map_err(Error::unavailable)?.thread().clone() })
+    }
+
+    fn run_batch(&mut self, mut jobs: Vec<Job>) {
+        let late = jobs.iter().take_while(|job| job.queued.elapsed() > PATIENCE).count();
+        fail(jobs.drain(..late), &Error::Overloaded);
+        // A connection may have died while it was idle, so a failure on an old one earns a second try.
+        let was_connected = self.database.is_some();
+        let locked =
+            self.lock(&jobs).or_else(|error| if was_connected { self.lock(&jobs) } else { Err(error) });
+        let (mut database, mut locked) = match locked {
+            Ok(locked) => locked,
+            Err(error) => return fail(jobs, &error),
+        };
+
+        let mut changes = Changes::default();
+        let (mut at_commit, mut at_sync) = (Vec::new(), Vec::new());
+        for Job { run: id, urgency, work, .. } in jobs {
+            let Some(slot) = locked.get_mut(&id) else { continue };
+            let run = slot.as_deref_mut().map_err(|error| error.clone());
+            let Ok(reply) = catch_unwind(AssertUnwindSafe(|| work(run))) else {
+                *slot = Err(Error::Internal);
+                continue;
+            };
+            let lets_a_write_run = slot.as_mut().is_ok_and(|run| run.hand_over(&mut changes));
+            let waits = urgency == Urgency::Durable
+                || lets_a_write_run
+                || self.common.options.durability == Durability::All;
+            if waits { &mut at_sync } else { &mut at_commit }.push(reply);
+        }
+
+        if let Err(error) = database.commit(&changes) {
+            return at_commit.into_iter().chain(at_sync).for_each(|reply| reply(Err(error.clone())));
+        }
+        if !at_sync.is_empty() {
+            database
+                .when_durable(Box::new(|synced| at_sync.into_iter().for_each(|reply| reply(synced.clone()))));
+        }
+        at_commit.into_iter().for_each(|reply| reply(Ok(())));
+        self.database = Some(database);
+        let expired = changes.events.iter().filter(|event| event.answered_by.as_deref() == Some(EXPIRY));
+        self.common.expired_asks.fetch_add(expired.count() as u64, Ordering::Relaxed);
+        for (id, run) in locked {
+            if let Ok(run) = run {
+                self.runs.put(id, run);
+            }
+        }
+    }
+
+    /// On failure the connection is dropped, which rolls its transaction back.
+    fn lock(&mut self, jobs: &[Job]) -> Result<(Box<dyn Database>, Locked), Error> {
+        let mut database = self.database.take().map_or_else(|| self.connect(), Ok)?;
+        let mut new = Vec::new();
+        for (run, rules) in jobs.iter().filter_map(|job| job.new.as_deref()) {
+            self.store_rules(&mut *database, rules)?;
+            new.push(run);
+        }
+
+        let mut locked = Locked::default();
+        let (mut cursors, mut cached) = (Vec::new(), Vec::new());
+        for job in jobs {
+            if let Entry::Vacant(slot) = locked.entry(job.run.clone()) {
+                slot.insert(Err(Error::Internal));
+                let run = self.runs.take(&job.run);
+                let (key, next_seq) = run.as_ref().map_or((0, 0), |run| run.position());
+                cursors.push(Cursor { id: job.run.clone(), key, next_seq });
+                cached.push(run);
+            }
+        }
+        let tails = database.lock_and_read(&new, &cursors)?;
+        let now = crate::now();
+        for ((Cursor { id, .. }, cached), tail) in cursors.into_iter().zip(cached).zip(tails) {
+            let open = || {
+                let Tail { key, head, events } = tail.ok_or_else(|| Error::UnknownRun(id.to_string()))?;
+                let mut run = match head {
+                    Some(head) => self.restart(&mut *database, key, &head)?,
+                    None => cached.ok_or(Error::Internal)?,
+                };
+                run.catch_up(events, now)?;
+                Ok(run)
+            };
+            match catch_unwind(AssertUnwindSafe(open)).unwrap_or(Err(Error::Internal)) {
+                Err(error @ Error::Unavailable(_)) => return Err(error),
+                run => locked.insert(id, run),
+            };
+        }
+        Ok((database, locked))
+    }
+
+    /// The database may have been restored or have failed over meanwhile, so nothing that was cached is kept.
+    fn connect(&mut self) -> Result<Box<dyn Database>, Error> {
+        self.runs.clear();
+        self.stored_rules.clear();
+        database::connect(&self.common.location, IfAbsent::Create)
+    }
+
+    fn store_rules(&mut self, database: &mut dyn Database, rules: &Rules) -> Result<(), Error> {
+        self.common.rules.put(rules);
+        if !self.stored_rules.contains(rules.digest()) {
+            let sources = serde_json::to_string(rules.sources()).map_err(|_| Error::Internal)?;
+            let row = [Cell::Text(rules.digest().into()), Cell::Text(sources)];
+            database.query("INSERT INTO pathgate_rules VALUES ($1, $2) ON CONFLICT DO NOTHING", &row)?;
+            self.stored_rules.insert(rules.digest().into());
+        }
+        Ok(())
+    }
+
+    /// The run as it was before its first event, under the rules that it began with.
+    fn restart(&self, database: &mut dyn Database, key: i64, head: &Head) -> Result<Box<OpenRun>, Error> {
+        let rules =
+            self.common.rules.get(&head.rules).map_or_else(|| self.load_rules(database, &head.rules), Ok)?;
+        let start = serde_json::from_str(&head.start).map_err(Error::unreadable)?;
+        let guard = rules.start(start).map_err(Error::unreadable)?;
+        Ok(Box::new(OpenRun::new(key, guard, head.start.len(), self.common.options)))
+    }
+
+    fn load_rules(&self, database: &mut dyn Database, digest: &str) -> Result<Rules, Error> {
+        let sql = "SELECT sources FROM pathgate_rules WHERE digest = $1";
+        let row = database.query(sql, &[Cell::Text(digest.into())])?.pop();
+        let sources = row.ok_or_else(|| Error::unreadable("its rules are missing"))?.text()?;
+        let rules = Rules::compile(serde_json::from_str(&sources).map_err(Error::unreadable)?);
+        rules.inspect(|rules| self.common.rules.put(rules)).map_err(Error::unreadable)
+    }
+}
+
+pub(crate) fn fail(jobs: impl IntoIterator<Item = Job>, error: &Error) {
+    for job in jobs {
+        (job.work)(Err(error.clone()))(Err(error.clone()));
+    }
+}
