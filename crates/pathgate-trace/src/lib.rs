@@ -1,6 +1,7 @@
 //! Files in: rules folders, and traces in the formats that agents' tools write.
 //!
 //! [`load_rules`] reads rules. A [`Reader`] turns files into [`pathgate::Trace`]s, in parallel and in order.
+//! [`import`] and [`draft`] write first references.
 //!
 //! ```
 //! let chat = br#"[{"role": "user", "content": "Refund A1"}, {"role": "assistant", "tool_calls":
@@ -15,6 +16,7 @@
 //! less than a run, such as spans, are put together (`assemble`).
 
 mod assemble;
+mod compose;
 mod conversation;
 mod formats;
 mod input;
@@ -23,7 +25,10 @@ pub mod limits;
 mod ordered;
 mod reader;
 mod recorded;
+mod rules;
 
+pub use compose::{ComposeError, Draft, Import, draft, import};
 pub use formats::Format;
 pub use reader::{Input, Reader};
 pub use recorded::{Origin, ReadError, Recorded};
+pub use rules::{RulesError, load_rules};

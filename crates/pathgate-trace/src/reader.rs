@@ -233,7 +233,12 @@ impl Reader {
         pieces
     }
 
-    fn read_frame(&self, line: u64, frame: Frame<&[u8]>, found: &mut dyn FnMut(Option<u64>, Part)) {
+    pub(crate) fn read_frame(
+        &self,
+        line: u64,
+        frame: Frame<&[u8]>,
+        found: &mut dyn FnMut(Option<u64>, Part),
+    ) {
         match frame {
             Frame::EndOfList => found(Some(line), Part::EndOfList),
             Frame::Failure(cause) => found(Some(line), Part::Broken(cause)),

@@ -1,6 +1,10 @@
 //! Reads a rules file, or a folder tree of them.
 
-use std::{fs::File, io::Read, path::Path};
+use std::{
+    fs::File,
+    io::Read,
+    path::{Path, PathBuf},
+};
 
 use pathgate::{LoadError, Rules, Source};
 
@@ -14,17 +18,35 @@ pub enum RulesError {
     Load(#[from] LoadError),
 }
 
+const EXTENSIONS: [&str; 2] = ["yaml", "yml"];
+
 /// Compiles one file, or every `.yaml` and `.yml` file below a folder. Hidden names are passed over.
 pub fn load_rules(root: &Path) -> Result<Rules, RulesError> {
-    let mut sources = Vec::new();
+    Ok(Rules::compile(read_sources(root)?)?)
+}
+
+/// One file, or those at the top of a folder: the ones that would share their tools with a new file.
+pub(crate) fn catalogue_sources(root: &Path) -> Result<Vec<Source>, ReadError> {
+    let mut sources = read_sources(root)?;
+    sources.retain(|source| source.folder.is_empty());
+    Ok(sources)
+}
+
+/// The same, for a folder that may be new or empty.
+pub(crate) fn sources_beside(folder: &Path) -> Result<Vec<Source>, ReadError> {
+    let has_rules = input::files(folder, &EXTENSIONS, &[]).any(|file| file.is_ok());
+    if has_rules && folder.is_dir() { catalogue_sources(folder) } else { Ok(Vec::new()) }
+}
+
+fn read_sources(root: &Path) -> Result<Vec<Source>, ReadError> {
     let mut room = limits::RULES_BYTES;
-    for path in input::files(root, &["yaml", "yml"], &[]) {
+    let read = |path: Result<PathBuf, ReadError>| {
         let path = path?;
         let text = read_text(&path, room)?;
         room -= text.len();
-        sources.push(Source { path: path.to_string_lossy().into(), folder: folder_below(root, &path), text });
-    }
-    Ok(Rules::compile(sources)?)
+        Ok(Source { path: path.to_string_lossy().into(), folder: folder_below(root, &path), text })
+    };
+    input::files(root, &EXTENSIONS, &[]).map(read).collect()
 }
 
 fn read_text(path: &Path, room: usize) -> Result<String, ReadError> {
@@ -33,7 +55,10 @@ fn read_text(path: &Path, room: usize) -> Result<String, ReadError> {
         .and_then(|file| input::decoded(file).take(room as u64 + 1).read_to_end(&mut bytes))
         .map_err(|error| ReadError::new(path, error))?;
     if bytes.len() > room {
-        return Err(ReadError::new(path, format!("the rules are larger than {} MB", limits::RULES_BYTES >> 20)));
+        return Err(ReadError::new(
+            path,
+            format!("the rules are larger than {} MB", limits::RULES_BYTES >> 20),
+        ));
     }
     String::from_utf8(bytes).map_err(|error| {
         let line = 1 + input::count_lines(&error.as_bytes()[..error.utf8_error().valid_up_to()]);

@@ -203,6 +203,6 @@ pub(crate) fn fill_header(header: &mut Trace, other: Trace) {
     }
 }
 
-fn tool_name(name: Json) -> Result<Text, String> {
+pub(crate) fn tool_name(name: Json) -> Result<Text, String> {
     if name.is_text() { Ok(name.text()) } else { Err("a tool call has no name".into()) }
 }

@@ -12,9 +12,13 @@ pub(crate) fn is_run(json: Json) -> bool {
     json.has("task_id") && (json.has("traj") || json.has("termination_reason") || json.has("reward_info"))
 }
 
+pub(crate) fn has_runs(json: Json) -> bool {
+    is_run(json) || json.get("simulations").is_list()
+}
+
 /// The name that `import` gives the task's reference. In an id, `/` would mean a folder.
-pub(crate) fn reference_name(task_id: Json) -> String {
-    format!("task_{}", task_id.str().replace('/', "_"))
+pub(crate) fn reference_name(task_id: &str) -> String {
+    format!("task_{}", task_id.replace('/', "_"))
 }
 
 pub(super) fn read(run: Json) -> Result<Trace, String> {
@@ -34,7 +38,7 @@ pub(super) fn read(run: Json) -> Result<Trace, String> {
         }
     }
     let header = Trace {
-        reference: Some(reference_name(run.get("task_id"))),
+        reference: Some(reference_name(&run.get("task_id").str())),
         labels: labels(run),
         ..Trace::default()
     };

@@ -52,7 +52,10 @@ fn words(content: Value) -> Option<Text> {
     let parts = match parsed(content.clone()) {
         Value::List(parts) if parts.iter().all(|part| part.as_map().is_some()) => parts,
         _ => {
-            return content.as_str().filter(|text| !text.is_empty() && *text != "__REDACTED__").map(Text::new);
+            return content
+                .as_str()
+                .filter(|text| !text.is_empty() && *text != "__REDACTED__")
+                .map(Text::new);
         }
     };
     let is_text = |part: &&Value| {
