@@ -15,27 +15,39 @@ from pathgate._native import (
     RulesError,
     StartError,
     StuckError,
+    TraceError,
     Summary,
     UntrustedRead,
     __version__,
     load,
     loads,
 )
+from pathgate.current import current_guard, using
+from pathgate.decorator import RefusedError, guarded
+from pathgate.executing import Execution, execute, execute_async
 from pathgate.protocol import AnyDecision, AnyGuard
 
 __all__ = [
     "AnyDecision",
     "AnyGuard",
     "Decision",
+    "Execution",
     "Guard",
     "PathgateError",
+    "RefusedError",
     "Rules",
     "RulesError",
     "StartError",
     "StuckError",
+    "TraceError",
     "Summary",
     "UntrustedRead",
     "__version__",
+    "current_guard",
+    "execute",
+    "execute_async",
+    "guarded",
     "load",
     "loads",
+    "using",
 ]

@@ -21,13 +21,18 @@ class RulesError(PathgateError):
 class StartError(PathgateError):
     """A run could not be started or restored: an unknown reference, a missing parameter, a draft."""
 
+class TraceError(PathgateError):
+    """A trace could not be read or replayed."""
+
 class StuckError(PathgateError):
     """A reference could not be executed to its end."""
+
+    trace: dict[str, Any]
 
 def load(path: str | PathLike[str]) -> Rules:
     """Compile a rules file, or a folder tree of them."""
 
-def loads(text: str | Mapping[str, str]) -> Rules:
+def loads(text: str | dict[str, str]) -> Rules:
     """Compile rules from YAML text, or from a mapping of paths such as `shop/tools.yaml` to text."""
 
 @final
@@ -177,6 +182,19 @@ def args_json(args: object) -> str:
 
 def result_json(result: object) -> str:
     """A result as `Guard.record` reads it, in JSON."""
+
+def replay_rows(
+    rules: Rules, traces: Sequence[object], reference: str | None, level: _Level, asks: str
+) -> tuple[list[dict[str, Any]], list[str]]:
+    """The rows, and the traces that could not be read."""
+
+def departures(
+    rules: Rules, traces: Sequence[object], reference: str | None, level: _Level
+) -> tuple[list[str | None], list[str]]:
+    """Each trace's side-by-side view unless it conforms, and the traces that could not be read."""
+
+def departure(guard: Guard) -> str | None:
+    """The run's side-by-side view, unless it conforms."""
 
 def run_command(argv: Sequence[str]) -> int:
     """Run the `pathgate` command, and give its exit status."""
