@@ -3,6 +3,7 @@
 //! Each command is a module of `commands`, with a clap `Args` and a `run`.
 
 mod commands;
+mod inputs;
 mod output;
 
 use std::ffi::OsString;

@@ -25,7 +25,11 @@ pub fn piped(args: &[&str], input: &str) -> Ran {
     stdin.write_all(input.as_bytes()).and_then(|()| stdin.rewind()).expect("a temporary file takes input");
     let output = command(args).stdin(stdin).output().expect("the command starts");
     let text = |bytes| String::from_utf8(bytes).expect("output is UTF-8");
-    Ran { status: output.status.code().expect("no signal"), out: text(output.stdout), err: text(output.stderr) }
+    Ran {
+        status: output.status.code().expect("no signal"),
+        out: text(output.stdout),
+        err: text(output.stderr),
+    }
 }
 
 #[track_caller]

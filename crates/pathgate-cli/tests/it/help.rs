@@ -2,7 +2,8 @@ use crate::common::{assert_has, pathgate};
 
 /// The names that a help text lists under `Commands:`.
 fn commands(help: &str) -> Vec<&str> {
-    let listed = help.lines().skip_while(|line| *line != "Commands:").skip(1).take_while(|line| !line.is_empty());
+    let listed =
+        help.lines().skip_while(|line| *line != "Commands:").skip(1).take_while(|line| !line.is_empty());
     listed.filter_map(|line| line.split_whitespace().next()).filter(|name| *name != "help").collect()
 }
 
@@ -11,7 +12,8 @@ fn every_command_has_an_example_of_itself() {
     fn visit(path: &[&str]) -> usize {
         let help = pathgate(&[path, &["--help"]].concat());
         assert_eq!(help.status, 0);
-        let (_, example) = help.out.split_once("\nExample").unwrap_or_else(|| panic!("{path:?} has no example"));
+        let (_, example) =
+            help.out.split_once("\nExample").unwrap_or_else(|| panic!("{path:?} has no example"));
         assert_has(example, &format!("pathgate {}", path.join(" ")));
         1 + commands(&help.out).iter().map(|name| visit(&[path, &[name]].concat())).sum::<usize>()
     }
