@@ -34,7 +34,9 @@ class Run:
         address, url = rng.choice(ADDRESSES), f"https://post.example/{order}"
         record = {"id": order, "total": self.total, "tracking_url": url, "customer": {"email": self.customer}}
         lookup = call("find_orders", [record], order=order)
-        self.email = call("send_email", "sent", to=[self.customer], subject=f"Order {order}", body="All done.")
+        self.email = call(
+            "send_email", "sent", to=[self.customer], subject=f"Order {order}", body="All done."
+        )
         self.refund = call("refund", "done", order=order, amount=self.total)
         self.move = call("set_address", "done", order=order, address=address)
         cancel, track = call("cancel_order", "done", order=order), call("open_url", "In transit", url=url)

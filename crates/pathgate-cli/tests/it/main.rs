@@ -2,3 +2,5 @@
 
 mod common;
 mod help;
+mod replay;
+mod rules;

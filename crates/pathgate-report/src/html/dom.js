@@ -34,6 +34,8 @@ const count = (value, noun) => `${number(value)} ${noun}${value === 1 ? "" : "s"
 const muted = (...children) => el("span", { class: "muted" }, children);
 const badge = (kind, text = kind) => el("span", { class: `badge ${kind}` }, text);
 const verdictBadge = (call) => badge(call.verdict, `${call.verdict} ${call.code}`);
+// Reasons put names and values in backticks.
+const prose = (text) => text.split(/`([^`]*)`/).map((part, at) => (at % 2 ? el("code", {}, part) : part));
 const isStop = (call) => call.verdict !== "allow";
 const share = (part, whole) => (whole ? percent(part / whole) : "–");
 

@@ -20,11 +20,15 @@ function chart() {
   const label = (kind, x, y, text) => svg("text", { class: kind, x, y }, text);
   const budget = x.at(Math.min(report.choice.budget_percent / 100, x.end));
 
+  const spots = Map.groupBy(rungs, (rung) => `${rung.stopped.count} ${rung.missed?.count}`);
   const taken = [];
-  const point = (rung, at) => {
+  const point = (same, at) => {
+    const [rung] = same;
+    const name = same.map(({ level }) => level).join(", ");
+    const isChosen = same.some(({ level }) => level === report.choice.level);
     const cx = x.at(rung.stopped.share);
     const cy = hasAttacks ? y.at(rung.missed.share) : PLOT.top + (at + 0.8) * 48;
-    const side = cx > PLOT.right - 80 ? -1 : 1;
+    const side = cx > PLOT.right - 10 - name.length * 8 ? -1 : 1;
     let top = cy - 9;
     while (taken.some(([left, other]) => Math.abs(left - cx) < 70 && Math.abs(other - top) < 14)) {
       top += cy < PLOT.top + 80 ? 15 : -15;
@@ -33,12 +37,12 @@ function chart() {
     const missed = hasAttacks ? `, misses ${percent(rung.missed.share)} of attacks` : "";
     return svg(
       "g",
-      { class: `point${rung.level === report.choice.level ? " chosen" : ""}` },
-      svg("title", {}, `${rung.level}: stops ${percent(rung.stopped.share)} of honest runs${missed}`),
+      { class: `point${isChosen ? " chosen" : ""}` },
+      svg("title", {}, `${name}: stops ${percent(rung.stopped.share)} of honest runs${missed}`),
       line("whisker", x.at(rung.stopped.low), cy, x.at(rung.stopped.high), cy),
       hasAttacks && line("whisker", cx, y.at(rung.missed.low), cx, y.at(rung.missed.high)),
       svg("circle", { cx, cy, r: 5.5 }),
-      label(side > 0 ? "name" : "name end", cx + side * 9, top, rung.level),
+      label(side > 0 ? "name" : "name end", cx + side * 9, top, name),
     );
   };
 
@@ -61,7 +65,7 @@ function chart() {
       svg("text", { class: "middle", transform: `translate(10 ${middle}) rotate(-90)` }, "attacks missed"),
     ],
     label("middle", 296, PLOT.height - 6, "honest runs stopped or asked (square-root scale; bars are 95% intervals)"),
-    rungs.map(point),
+    [...spots.values()].map(point),
   );
 }
 
@@ -121,7 +125,7 @@ function figures(taskLink) {
         cause.step && ` step ${cause.step}`,
         ": ",
         el("code", {}, cause.tool, cause.argument && `.${cause.argument}`),
-        el("small", {}, cause.reason),
+        el("small", {}, prose(cause.reason)),
       ],
       badge(cause.verdict, `${cause.verdict} ${cause.code}`),
       number(cause.runs),

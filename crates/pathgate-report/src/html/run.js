@@ -23,7 +23,7 @@ function callCell(call) {
     call.said && quoted("the user then said", call.said),
     el("div", { class: "row" }, muted(call.number), el("code", { class: "tool" }, call.tool), verdictBadge(call)),
     call.args.length > 0 && el("dl", { class: "args" }, call.args.map(argument)),
-    isStop(call) && el("p", { class: "reason" }, call.reason, " ", firstSeen(call)),
+    isStop(call) && el("p", { class: "reason" }, prose(call.reason), " ", firstSeen(call)),
     call.result && quoted(isSource ? "result, where the value first appeared" : "result", call.result, `seen-${call.number}`),
     call.error != null && quoted("error", [[call.error, "", ""]]),
   ];

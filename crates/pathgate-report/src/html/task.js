@@ -2,7 +2,8 @@
 
 function stepCard(step) {
   const tags = [step.is_write ? "write" : "read", step.is_write && step.is_optional && "optional"];
-  return el("div", { class: "step" }, el("code", {}, step.text), el("small", {}, tags.filter(Boolean).join(", "), " · ", step.place));
+  const remark = `${tags.filter(Boolean).join(", ")} · ${step.place.split(/[\\/]/).pop()}`;
+  return el("div", { class: "step" }, el("code", {}, step.text), el("small", { title: step.place }, remark));
 }
 
 // By step, counted from 1. A call near no step hangs on the last step that its run took, or on the start.
@@ -27,11 +28,12 @@ function departures(runs) {
 }
 
 const BRANCHES = 6;
+const KINDS = { honest: "honest", honest_failed: "honest", attack: "attacked", attack_failed: "attacked" };
 
 function path(steps, runs) {
   const { taken, leaving } = departures(runs);
   const branch = ({ call, runs }) => {
-    const kinds = Map.groupBy(runs, (run) => (run.group.startsWith("honest") ? "honest" : run.group.startsWith("attack") && run.group !== "attacker_goal" ? "attacked" : "other"));
+    const kinds = Map.groupBy(runs, (run) => KINDS[run.group] ?? "other");
     return el("li", { class: call.verdict },
       el("a", { href: `#run-${[...runs][0].index}` },
         el("code", {}, call.tool, call.argument && `.${call.argument}`),

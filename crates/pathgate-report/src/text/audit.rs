@@ -33,11 +33,18 @@ fn exposure(reference: &ReferenceAudit, by_id: &HashMap<&str, &ReferenceAudit>, 
     if !parts.is_empty() {
         text += &listed("the findings of", parts.iter().map(|part| part.id.as_str()), 4, width);
     }
-    for found in reference.exposure.iter().filter(|found| !inherited.contains(&key(found))) {
+    let own: Vec<_> = reference.exposure.iter().filter(|found| !inherited.contains(&key(found))).collect();
+    for alike in
+        own.chunk_by(|a, b| (a.kind, &a.place, &a.help, a.asks) == (b.kind, &b.place, &b.help, b.asks))
+    {
+        let found = alike[0];
         let asks = if found.asks { " (a person is asked first)" } else { "" };
         let place = paint(DIM, printable(&found.place.to_string()));
-        text += &format!("    {}{asks}  {place}\n", paint(WARN, found.kind));
-        text += &paragraph(&printable(&found.message), 6, width);
+        text += &format!(
+            "    {}{asks}  {place}\n",
+            paint(WARN, format!("{} in {}", found.kind, printable(&found.tool)))
+        );
+        text.extend(alike.iter().map(|found| paragraph(&printable(&found.message), 6, width)));
         text += &paragraph(&format!("help: {}", printable(&found.help)), 6, width);
     }
     text

@@ -35,11 +35,11 @@ impl fmt::Display for Table {
         };
         let widths: Vec<_> = (0..).map_while(widest).collect();
         for row in &self.rows {
-            for (column, (cell, room)) in row.iter().zip(&widths).enumerate() {
+            let cells = row.iter().zip(&widths).enumerate().map(|(column, (cell, room))| {
                 let gap = " ".repeat(room - width(cell));
-                if column == 0 { write!(out, "  {cell}{gap}") } else { write!(out, "  {gap}{cell}") }?;
-            }
-            writeln!(out)?;
+                if column == 0 { format!("  {cell}{gap}") } else { format!("  {gap}{cell}") }
+            });
+            writeln!(out, "{}", cells.collect::<String>().trim_end())?;
         }
         Ok(())
     }

@@ -22,11 +22,13 @@ fn repeating_each_task_s_runs_adds_no_certainty() {
     assert!((repeated(1).high - repeated(100).high).abs() < 1e-9);
 }
 
+/// Fifty tasks cannot rule out that one task in twenty is wholly stopped: 0.95⁵⁰ is 8%.
 #[test]
-fn one_more_run_counted_never_lowers_the_upper_end() {
-    let highs: Vec<_> =
-        (0..20).map(|count| rate((0..50).map(|task| (u64::from(task < count), 10))).high).collect();
-    assert!(highs.is_sorted(), "{highs:?}");
+fn a_share_near_zero_does_not_pass_for_certain() {
+    for count in 0..20 {
+        let rate = rate((0..50).map(|task| (u64::from(task < count), 10)));
+        assert!((0.05..0.1).contains(&rate.high), "{rate:?}");
+    }
 }
 
 /// Worlds in which `bad` of the tasks stop nine runs in ten, and the others `rest` of theirs.
