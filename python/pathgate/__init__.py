@@ -7,6 +7,7 @@ if decision:
     guard.record(decision, result=refund("A1", 12))
 """
 
+from pathgate._http import ServiceError
 from pathgate._native import (
     Decision,
     Guard,
@@ -26,6 +27,7 @@ from pathgate.current import current_guard, using
 from pathgate.decorator import RefusedError, guarded
 from pathgate.executing import Execution, execute, execute_async
 from pathgate.protocol import AnyDecision, AnyGuard
+from pathgate.remote import connect
 
 __all__ = [
     "AnyDecision",
@@ -37,12 +39,14 @@ __all__ = [
     "RefusedError",
     "Rules",
     "RulesError",
+    "ServiceError",
     "StartError",
     "StuckError",
     "TraceError",
     "Summary",
     "UntrustedRead",
     "__version__",
+    "connect",
     "current_guard",
     "execute",
     "execute_async",

@@ -2,8 +2,12 @@
 
 mod check;
 mod completions;
+#[cfg(feature = "serve")]
+mod log;
 mod replay;
 mod schema;
+#[cfg(feature = "serve")]
+mod serve;
 mod test;
 
 use crate::{Exit, Result};
@@ -15,6 +19,10 @@ pub enum Command {
     Test(test::Args),
     Replay(replay::Args),
     Schema(schema::Args),
+    #[cfg(feature = "serve")]
+    Serve(serve::Args),
+    #[cfg(feature = "serve")]
+    Log(log::Args),
     Completions(completions::Args),
 }
 
@@ -25,6 +33,10 @@ impl Command {
             Self::Test(args) => test::run(args),
             Self::Replay(args) => replay::run(args),
             Self::Schema(args) => schema::run(args),
+            #[cfg(feature = "serve")]
+            Self::Serve(args) => serve::run(args),
+            #[cfg(feature = "serve")]
+            Self::Log(args) => log::run(args),
             Self::Completions(args) => completions::run(args),
         }
     }

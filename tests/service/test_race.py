@@ -1,0 +1,98 @@
+"""Two replicas on PostgreSQL give each single-use step to one caller, whatever fails meanwhile."""
+
+import asyncio
+import json
+import os
+from collections import Counter
+
+CALLERS = 64
+STEPS_PER_RUN = 50
+STEPS = int(os.environ.get("PATHGATE_RACE_STEPS", 1000 if os.environ.get("CI") == "true" else 100))
+
+
+class Caller:
+    """A host that repeats a check, on the other replica, until it has a decision."""
+
+    def __init__(self, number, replicas):
+        self.number = number
+        self.ports = [replica.port for replica in replicas]
+        self.token = replicas[0].HOST
+        self.streams = None
+        self.failures = 0
+
+    async def check(self, run, step):
+        body = json.dumps({"call_id": f"{self.number}-{step}", "tool": "pay", "args": {"to": step}})
+        head = f"POST {run}/calls HTTP/1.1\r\nHost: x\r\nAuthorization: Bearer {self.token}\r\nContent-Length: {len(body)}"
+        while (decision := await self._try(f"{head}\r\n\r\n{body}".encode())) is None:
+            self.close()
+            self.failures += 1
+            await asyncio.sleep(0.2)
+        return decision
+
+    async def _try(self, request):
+        try:
+            port = self.ports[(self.number + self.failures) % 2]
+            reader, writer = self.streams = self.streams or await asyncio.open_connection("127.0.0.1", port)
+            writer.write(request)
+            head = await reader.readuntil(b"\r\n\r\n")
+            body = await reader.readexactly(int(head.partition(b"content-length: ")[2].split()[0]))
+        except (OSError, EOFError):
+            return None
+        assert head[9:12] in (b"200", b"503"), body
+        return json.loads(body) if head[9:12] == b"200" else None
+
+    def close(self):
+        if self.streams:
+            self.streams[1].close()
+        self.streams = None
+
+
+def test_each_step_is_allowed_once_and_no_decision_is_lost(postgres, serve, command, tmp_path):
+    rules = tmp_path / "race.yaml"
+    steps = [{"call": "pay", "args": {"to": step}} for step in range(STEPS_PER_RUN)]
+    tools = {"pay": {"effect": "write"}}
+    rules.write_text(json.dumps({"pathgate": 1, "tools": tools, "references": {"race": {"steps": steps}}}))
+    replicas = [serve("--store", postgres.url, rules=rules) for _ in range(2)]
+    runs = [replicas[0].start("race") for _ in range(STEPS // STEPS_PER_RUN)]
+    targets = [(run, step) for step in range(STEPS_PER_RUN) for run in runs]
+    callers = [Caller(number, replicas) for number in range(CALLERS)]
+    acknowledged = []
+
+    def kill_a_replica():
+        replicas[0].kill()
+        serve("--store", postgres.url, rules=rules, port=replicas[0].port)
+
+    def crash_the_database():
+        postgres.do("crash")
+        postgres.do("start")
+
+    faults = {len(targets) // 4: kill_a_replica, len(targets) * 5 // 8: crash_the_database}
+
+    async def race():
+        under_way = []
+        for index, (run, step) in enumerate(targets):
+            checks = [asyncio.create_task(caller.check(run, step)) for caller in callers]
+            if index in faults:
+                under_way.append(asyncio.create_task(asyncio.to_thread(faults[index])))
+            acknowledged.extend((run, step, decision) for decision in await asyncio.gather(*checks))
+        await asyncio.gather(*under_way)
+        for caller in callers:
+            caller.close()
+
+    asyncio.run(asyncio.wait_for(race(), 600))
+
+    assert sum(caller.failures for caller in callers) >= CALLERS, "the faults struck nobody"
+    allowed = Counter((run, step) for run, step, decision in acknowledged if decision["verdict"] == "allow")
+    assert allowed == Counter(targets)
+    logged = [
+        (run, call, event["id"], event["code"])
+        for run in runs
+        for call, line in enumerate(
+            command("log", "show", run.split("/")[-1], "--store", postgres.url).stdout.splitlines()
+        )
+        for event in json.loads(line)["event"].values()
+    ]
+    heard = [
+        (run, decision["call"], decision["call_id"], decision["code"]) for run, _, decision in acknowledged
+    ]
+    assert sorted(heard) == sorted(logged)
