@@ -16,8 +16,8 @@ from pathgate._native import (
     RulesError,
     StartError,
     StuckError,
-    TraceError,
     Summary,
+    TraceError,
     UntrustedRead,
     __version__,
     load,
@@ -28,6 +28,7 @@ from pathgate.decorator import RefusedError, guarded
 from pathgate.executing import Execution, execute, execute_async
 from pathgate.protocol import AnyDecision, AnyGuard
 from pathgate.remote import connect
+from pathgate.replaying import assert_conforms, replay
 
 __all__ = [
     "AnyDecision",
@@ -42,10 +43,11 @@ __all__ = [
     "ServiceError",
     "StartError",
     "StuckError",
-    "TraceError",
     "Summary",
+    "TraceError",
     "UntrustedRead",
     "__version__",
+    "assert_conforms",
     "connect",
     "current_guard",
     "execute",
@@ -53,5 +55,6 @@ __all__ = [
     "guarded",
     "load",
     "loads",
+    "replay",
     "using",
 ]

@@ -94,14 +94,11 @@ class _SharedTask(GuardMiddleware):
     """A `ToolNode` runs parallel calls in one task, where any of them may be handed any answer."""
 
     def _interrupt(self, question: dict[str, Any]) -> object:
-        while True:
+        while question["call_id"]:  # No answer could name a call that has no id.
             answer = interrupt(question)
-            if (
-                question["call_id"]
-                and isinstance(answer, dict)
-                and answer.get("call_id") == question["call_id"]
-            ):
+            if isinstance(answer, dict) and answer.get("call_id") == question["call_id"]:
                 return answer
+        return None
 
 
 def guarded_tool_node(

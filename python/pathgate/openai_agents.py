@@ -9,6 +9,7 @@ from agents import (
     FunctionTool,
     RunContextWrapper,
     Tool,
+    ToolApprovalItem,
     ToolGuardrailFunctionOutput,
     ToolInputGuardrail,
     ToolInputGuardrailData,
@@ -96,9 +97,7 @@ def _refusal(guard: AnyGuard, context: ToolContext[Any], ask: bool) -> str | Non
     earlier = guard.open_call(context.tool_call_id) if ask else None
     gate = _gate(guard, context)
     if gate.asks and earlier is not None and earlier.verdict == "ask":
-        approved = context.get_approval_status(
-            context.tool_name, context.tool_call_id, tool_namespace=context.tool_namespace
-        )
+        approved = _persons_answer(context)
         if approved is None:  # Guardrails may be set to run before the person is asked, too.
             gate.pause()
             return None
@@ -107,3 +106,10 @@ def _refusal(guard: AnyGuard, context: ToolContext[Any], ask: bool) -> str | Non
         return gate.turn_away()
     gate.pause()
     return None
+
+
+def _persons_answer(context: ToolContext[Any]) -> bool | None:
+    if context.agent is None or context.tool_call is None:
+        return None
+    item = ToolApprovalItem(context.agent, context.tool_call)
+    return context.get_approval_status(context.tool_name, context.tool_call_id, existing_pending=item)

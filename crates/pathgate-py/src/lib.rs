@@ -6,6 +6,7 @@ mod decision;
 mod errors;
 mod execute;
 mod guard;
+mod replay;
 mod rules;
 
 use pyo3::prelude::*;
@@ -19,6 +20,7 @@ mod _native {
         errors::{PathgateError, RulesError, StartError, StuckError, TraceError},
         execute::{Executor, UntrustedRead},
         guard::{Guard, Summary},
+        replay::{departure, departures, replay_rows},
         rules::{Rules, load, loads},
     };
 
