@@ -162,7 +162,8 @@ def main() -> None:
         service.check("second", OPEN_RUNS)
         second = service.peak_megabytes()
         print(
-            f"| Peak memory, {OPEN_RUNS:,} open runs | {first:.0f} MB | with twice as many: {second:.0f} MB | {first / second:.2f} |"
+            f"| Peak memory, {OPEN_RUNS:,} open runs | {first:.0f} MB "
+            f"| with twice as many: {second:.0f} MB | {first / second:.2f} |"
         )
     with postgres() as url, serving(url) as service:
         decisions("PostgreSQL", service)

@@ -185,7 +185,8 @@ def test_a_large_result_is_taken_and_a_larger_body_refused(service):
 
 def test_overload_is_refused_and_passes(service):
     """Nine unfinished bodies of 30 MiB do not fit in the 256 MiB that all bodies share."""
-    head = f"POST /v1/runs HTTP/1.1\r\nHost: x\r\nAuthorization: Bearer {service.HOST}\r\nContent-Length: {32 << 20}\r\n\r\n"
+    head = f"POST /v1/runs HTTP/1.1\r\nHost: x\r\nAuthorization: Bearer {service.HOST}\r\n"
+    head += f"Content-Length: {32 << 20}\r\n\r\n"
     uploads = [socket.create_connection(("127.0.0.1", service.port)) for _ in range(9)]
     for upload in uploads:
         upload.sendall(head.encode() + b" " * (30 << 20))

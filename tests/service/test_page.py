@@ -105,7 +105,8 @@ def test_another_site_can_neither_answer_nor_frame(service, page, other_site, ho
     # The other site is even given the proof, which it has no way to read.
     form = page.locator("form").inner_html()
     port = other_site(
-        f'<iframe src="{service.url}/approvals"></iframe><form method=post action="{service.url}/approvals">{form}</form>'
+        f'<iframe src="{service.url}/approvals"></iframe>'
+        f'<form method=post action="{service.url}/approvals">{form}</form>'
     )
     page.goto(f"http://{host}:{port}/")
     assert page.frames[1].url.startswith("chrome-error:")

@@ -22,7 +22,8 @@ class Caller:
 
     async def check(self, run, step):
         body = json.dumps({"call_id": f"{self.number}-{step}", "tool": "pay", "args": {"to": step}})
-        head = f"POST {run}/calls HTTP/1.1\r\nHost: x\r\nAuthorization: Bearer {self.token}\r\nContent-Length: {len(body)}"
+        head = f"POST {run}/calls HTTP/1.1\r\nHost: x\r\nAuthorization: Bearer {self.token}\r\n"
+        head += f"Content-Length: {len(body)}"
         while (decision := await self._try(f"{head}\r\n\r\n{body}".encode())) is None:
             self.close()
             self.failures += 1

@@ -41,7 +41,7 @@ def test_it_answers_as_a_local_guard_does(service, rules):
         yield guard.approve(guard.check("wipe", {}, "w"))
         yield guard.check("wipe", {}, "w")
         summary = guard.finish()
-        assert (summary.status, summary.missing_writes) == ("deviates", 0)
+        assert (summary.status, summary.missing_writes) == ("deviates", 1)
         assert guard.trace()["calls"][0]["result"] == [{"id": 1}]
 
     def told(rules):

@@ -61,7 +61,7 @@ pub fn run(args: Args) -> Result<Exit> {
     match args.action {
         Action::List { jsonl: true } => print_lines(log.runs(), |run| json(&Listed::from(run))),
         Action::List { jsonl: false } => {
-            output::print(row(["RUN", "LAST ACTIVE", "EVENTS", "MODE", "REFERENCE"]) + "\n")?;
+            output::print(row(["RUN", "LAST ACTIVE", "EVENTS", "MODE", "REFERENCE"]))?;
             print_lines(log.runs(), |run| {
                 let Listed { id, last_active, events, mode, reference, .. } = run.into();
                 let reference = printable(reference.as_deref().unwrap_or("-"));
@@ -85,15 +85,18 @@ pub fn run(args: Args) -> Result<Exit> {
 }
 
 /// The runs of an event log, each with `LOG#ID` as its source.
-pub fn traces(location: &Location) -> Result<Input> {
+pub fn traces(location: &Location) -> Input {
     let name = location.to_string();
     let origin = |name: &str| Origin { path: name.into(), line: None };
-    Ok(Input::Traces(Box::new(Log::open(location)?.traces().map(move |read| match read {
-        Ok((id, trace)) => {
-            Ok(Recorded { origin: origin(&format!("{name}#{id}")), trace, format: Format::Native })
-        }
-        Err(error) => Err(ReadError::new(origin(&name), error)),
-    }))))
+    Input::Traces(match Log::open(location) {
+        Err(error) => Box::new(std::iter::once(Err(ReadError::new(origin(&name), error)))),
+        Ok(log) => Box::new(log.traces().map(move |read| match read {
+            Ok((id, trace)) => {
+                Ok(Recorded { origin: origin(&format!("{name}#{id}")), trace, format: Format::Native })
+            }
+            Err(error) => Err(ReadError::new(origin(&name), error)),
+        })),
+    })
 }
 
 /// Such as `90s`, `15m`, `2h 30m` or `30d`.
@@ -132,11 +135,11 @@ struct Shown {
 }
 
 fn row([id, last_active, events, mode, reference]: [&str; 5]) -> String {
-    format!("{id:32}  {last_active:24}  {events:>6}  {mode:7}  {reference}")
+    format!("{id:32}  {last_active:24}  {events:>6}  {mode:7}  {reference}\n")
 }
 
 fn json(value: &impl Serialize) -> Result<String> {
-    Ok(serde_json::to_string(value)?)
+    Ok(output::json_line(value)?)
 }
 
 /// One run that cannot be read is reported, and the others are still printed.
@@ -147,7 +150,7 @@ fn print_lines<T>(
     let (mut out, mut exit, mut written) = (BufWriter::new(std::io::stdout().lock()), Exit::Done, Ok(()));
     for item in items {
         match item {
-            Ok(item) => written = writeln!(out, "{}", line(item)?),
+            Ok(item) => written = out.write_all(line(item)?.as_bytes()),
             Err(error) => {
                 output::error(error);
                 exit = Exit::BadInput;

@@ -146,7 +146,7 @@ pub fn run(args: Args) -> Result<Exit> {
 fn input(path: PathBuf) -> Result<Input> {
     #[cfg(feature = "serve")]
     if pathgate_store::Location::names_a_log(&path) {
-        return super::log::traces(&path.to_string_lossy().parse()?);
+        return Ok(super::log::traces(&path.to_string_lossy().parse()?));
     }
     Ok(path.into())
 }
