@@ -240,7 +240,7 @@ impl Reader {
         found: &mut dyn FnMut(Option<u64>, Part),
     ) {
         match frame {
-            Frame::EndOfList => found(Some(line), Part::EndOfList),
+            Frame::Bracket => found(Some(line), Part::Bracket),
             Frame::Failure(cause) => found(Some(line), Part::Broken(cause)),
             Frame::Record(bytes) => {
                 if let Err(error) = formats::read(self, bytes, &mut |part| found(Some(line), part)) {

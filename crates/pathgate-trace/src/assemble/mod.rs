@@ -24,7 +24,7 @@ pub(crate) struct Assembler {
     broken_in_a_row: usize,
 }
 
-/// The messages since the last end of a list.
+/// The messages since the last bracket.
 #[derive(Default)]
 struct List {
     start: Option<Origin>,
@@ -54,7 +54,11 @@ impl Assembler {
             return;
         }
         let origin = self.file.at(line);
-        self.broken_in_a_row = if matches!(part, Part::Broken(_)) { self.broken_in_a_row + 1 } else { 0 };
+        self.broken_in_a_row = match part {
+            Part::Broken(_) => self.broken_in_a_row + 1,
+            Part::Bracket => self.broken_in_a_row,
+            _ => 0,
+        };
         let gives_up = self.has_given_up();
         let emit: Emit = &mut |read| {
             self.has_reported = true;
@@ -63,7 +67,7 @@ impl Assembler {
         match part {
             Part::Trace(trace, format) => emit(Ok(Recorded { origin, trace, format })),
             Part::Message(message) => self.list.add(origin, message, emit),
-            Part::EndOfList => std::mem::take(&mut self.list).finish(emit),
+            Part::Bracket => std::mem::take(&mut self.list).finish(emit),
             Part::Exchange(exchange) => self.exchanges.add(origin, *exchange, emit),
             Part::Spans(spans) => self.spans.add(&origin, spans, emit),
             Part::Broken(mut cause) => {

@@ -50,7 +50,7 @@ pub(super) fn read_body(reader: &Reader, body: Json) -> Result<(Trace, Format), 
     }
     let mut messages = Messages::default();
     read_request(reader, body, &mut messages)?;
-    read_response(reader, body, &mut messages)?;
+    read_response(reader, body.get("response").or(body), &mut messages)?;
     let format = messages.format();
     Ok((conversation::trace_of(header(reader, body), messages.turns), format))
 }

@@ -86,9 +86,10 @@ impl fmt::Display for Format {
 /// A run, or a piece of one.
 pub(crate) enum Part {
     Trace(Trace, Format),
-    /// With its neighbours up to the end of their list, it makes a run.
+    /// The messages between two brackets make a run.
     Message(Messages),
-    EndOfList,
+    /// A list starts or ends.
+    Bracket,
     Exchange(Box<Exchange>),
     Spans(Vec<spans::Span>),
     Broken(String),
@@ -116,8 +117,9 @@ pub(crate) fn read(reader: &Reader, bytes: &[u8], found: &mut dyn FnMut(Part)) -
 
 fn read_value(reader: &Reader, json: Json, found: &mut dyn FnMut(Part)) {
     if json.is_list() {
+        found(Part::Bracket);
         json.items().for_each(|item| read_value(reader, item, found));
-        found(Part::EndOfList);
+        found(Part::Bracket);
     } else if let Err(cause) = read_object(reader, json, found) {
         found(Part::Broken(cause));
     }

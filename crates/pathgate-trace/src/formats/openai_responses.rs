@@ -20,7 +20,7 @@ pub(super) fn is_item(item: Json) -> bool {
 }
 
 fn is_call(kind: &str) -> bool {
-    kind.ends_with("_call") || kind == "program"
+    (kind.ends_with("_call") && kind != "tool_call") || kind == "program"
 }
 
 fn is_inert(item: Json, kind: &str) -> bool {

@@ -10,7 +10,8 @@ use crate::limits;
 
 pub(crate) enum Frame<Bytes> {
     Record(Bytes),
-    EndOfList,
+    /// A top-level list starts or ends.
+    Bracket,
     /// Nothing after this can be read.
     Failure(String),
 }
@@ -19,7 +20,7 @@ impl<Bytes> Frame<Bytes> {
     pub(crate) fn map<Other>(self, change: impl FnOnce(Bytes) -> Other) -> Frame<Other> {
         match self {
             Self::Record(bytes) => Frame::Record(change(bytes)),
-            Self::EndOfList => Frame::EndOfList,
+            Self::Bracket => Frame::Bracket,
             Self::Failure(cause) => Frame::Failure(cause),
         }
     }
@@ -53,19 +54,19 @@ impl<'s, 'a> Splitter<'s, 'a> {
     pub(crate) fn next(&mut self) -> Option<(u64, Frame<&[u8]>)> {
         while self.state != State::Done {
             let next = self.skip_space();
-            self.state = match (self.state, next) {
+            match (self.state, next) {
                 (State::Lines, Some(_)) => return self.record(line_end()),
-                (State::TopLevel, Some(b'[')) | (State::AfterItem, Some(b',')) => State::BeforeItem,
+                (State::TopLevel, Some(b'[')) => return self.bracket(State::BeforeItem),
                 (State::TopLevel, Some(b'{')) => return self.record(value_end()),
                 (State::TopLevel, Some(_)) => return self.record(stray_text_end()),
-                (State::BeforeItem | State::AfterItem, Some(b']')) => {
-                    self.stream.take(1);
-                    self.state = State::TopLevel;
-                    return Some((self.line, Frame::EndOfList));
-                }
+                (State::BeforeItem | State::AfterItem, Some(b']')) => return self.bracket(State::TopLevel),
                 (State::BeforeItem, Some(_)) => {
                     self.state = State::AfterItem;
                     return self.record(value_end());
+                }
+                (State::AfterItem, Some(b',')) => {
+                    self.state = State::BeforeItem;
+                    self.stream.take(1);
                 }
                 (State::AfterItem, Some(_)) => {
                     return self.fail(Some("invalid JSON: expected `,` or `]`".into()));
@@ -74,10 +75,15 @@ impl<'s, 'a> Splitter<'s, 'a> {
                     return self.fail(Some("invalid JSON: the file ends inside a list".into()));
                 }
                 _ => return self.fail(None),
-            };
-            self.stream.take(1);
+            }
         }
         None
+    }
+
+    fn bracket(&mut self, then: State) -> Option<(u64, Frame<&[u8]>)> {
+        self.state = then;
+        self.stream.take(1);
+        Some((self.line, Frame::Bracket))
     }
 
     fn fail(&mut self, cause: Option<String>) -> Option<(u64, Frame<&[u8]>)> {

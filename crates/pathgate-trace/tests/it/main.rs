@@ -6,4 +6,5 @@ mod files;
 mod limits;
 mod logs;
 mod messages;
+mod rules;
 mod spans;

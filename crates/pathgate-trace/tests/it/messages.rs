@@ -80,6 +80,19 @@ fn each_list_is_a_run_and_one_with_a_gap_is_not_given() {
 }
 
 #[test]
+fn a_broken_list_does_not_take_the_next_with_it() {
+    let found = requests(format!("[{}]\n[{{\"role\n[{}]", user("a"), user("b")));
+    assert_eq!((found.len(), found[0].as_str(), found[2].as_str()), (3, "a", "b"));
+}
+
+#[test]
+fn a_record_with_a_trace_id_and_its_response_beside_is_a_body() {
+    let response = json!({"choices": [{"message": reply(&[("1", "t")])}]});
+    let logged = json!({"trace_id": "t", "start_time": 1, "messages": [user("a")], "response": response});
+    assert_eq!(calls(&trace(&logged)), ["t {} -> unknown"]);
+}
+
+#[test]
 fn calls_in_an_unknown_form_are_refused_and_not_lost() {
     for message in [
         json!({"role": "model", "parts": [{"functionCall": {"name": "pay"}}]}),

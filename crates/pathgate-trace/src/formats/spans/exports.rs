@@ -13,6 +13,7 @@ use crate::{
 const BATCHES: [&str; 3] = ["resourceSpans", "resource_spans", "batches"];
 const SCOPES: [&str; 3] = ["scopeSpans", "scope_spans", "instrumentationLibrarySpans"];
 const TRACE_ID: [&str; 4] = ["traceId", "traceID", "trace_id", "context.trace_id"];
+const SPAN_ID: [&str; 4] = ["spanId", "spanID", "span_id", "context.span_id"];
 const START: [&str; 4] = ["startTimeUnixNano", "start_time_unix_nano", "start_time", "startTime"];
 const END: [&str; 4] = ["endTimeUnixNano", "end_time_unix_nano", "end_time", "endTime"];
 
@@ -25,8 +26,12 @@ pub(super) struct RawSpan<'a> {
 type Visit<'v> = &'v mut dyn FnMut(RawSpan) -> Result<(), String>;
 
 pub(crate) fn is_export(json: Json) -> bool {
-    let is_span =
-        |span: Json| span.get("context").or(span).any(&TRACE_ID).exists() && span.any(&START).exists();
+    let is_span = |span: Json| {
+        let ids = span.get("context").or(span);
+        ids.any(&TRACE_ID).exists()
+            && (ids.any(&SPAN_ID).exists() || span.has("attributes"))
+            && !span.has("messages")
+    };
     unwrapped(json).any(&BATCHES).is_list()
         || json.get("spans").is_list()
         || json.get("data").first().has("spans")
@@ -75,8 +80,7 @@ impl<'a> RawSpan<'a> {
 
     /// Its own id and its parent's.
     pub(super) fn ids(&self) -> (Option<Key>, Option<Key>) {
-        let own =
-            self.json.get("context").or(self.json).any(&["spanId", "spanID", "span_id", "context.span_id"]);
+        let own = self.json.get("context").or(self.json).any(&SPAN_ID);
         let parent = self.json.any(&["parentSpanId", "parent_span_id", "parent_id"]);
         let parent = parent.or(self.json.get("references").first().get("spanID"));
         let key = |id: Json| Some(id.str()).filter(|id| !id.is_empty()).map(|id| key((self.trace_id(), id)));
