@@ -33,6 +33,11 @@ pub fn error(message: impl Display) {
     labelled(AnsiColor::Red.on_default().bold(), "error", message.trim_end());
 }
 
+/// Writes `note: MESSAGE` to standard error.
+pub fn note(message: impl Display) {
+    labelled(Style::new().bold(), "note", message);
+}
+
 fn labelled(style: Style, label: &str, message: impl Display) {
     // Nowhere is left to report a failure to print.
     let _ = writeln!(anstream::stderr(), "{style}{label}{style:#}: {message}");

@@ -2,6 +2,8 @@
 
 mod check;
 mod completions;
+mod draft;
+mod import;
 #[cfg(feature = "serve")]
 mod log;
 mod replay;
@@ -18,6 +20,8 @@ pub enum Command {
     Check(check::Args),
     Test(test::Args),
     Replay(replay::Args),
+    Import(import::Args),
+    Draft(draft::Args),
     Schema(schema::Args),
     #[cfg(feature = "serve")]
     Serve(serve::Args),
@@ -32,6 +36,8 @@ impl Command {
             Self::Check(args) => check::run(args),
             Self::Test(args) => test::run(args),
             Self::Replay(args) => replay::run(args),
+            Self::Import(args) => import::run(args),
+            Self::Draft(args) => draft::run(args),
             Self::Schema(args) => schema::run(args),
             #[cfg(feature = "serve")]
             Self::Serve(args) => serve::run(args),

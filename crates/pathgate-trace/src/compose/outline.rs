@@ -43,6 +43,12 @@ pub(super) fn is_unset(value: &Value) -> bool {
     value.is_null() || value.as_list().is_some_and(<[Value]>::is_empty)
 }
 
+/// The same matcher for an argument that may be left out.
+pub(super) fn optional(matcher: &Value) -> Value {
+    let listed = [("one_of".into(), Value::list([matcher.clone()]))];
+    Value::map(matcher.as_map().unwrap_or(&listed).iter().cloned().chain([("optional".into(), true.into())]))
+}
+
 pub(super) fn any() -> Value {
     Value::map([("any", true.into())])
 }

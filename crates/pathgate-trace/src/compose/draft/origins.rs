@@ -101,11 +101,15 @@ fn is_name(key: &str) -> bool {
 /// Matchers that may fit every sample, best first. The last names the values that were seen.
 pub(super) fn proposals(argument: &str, samples: &[Sample], names: &[String]) -> Vec<Proposal> {
     let mut all = Proposer { argument, names }.bindings(samples);
-    all.push(Proposal { matcher: one_of(literals(samples)), needs: Vec::new() });
+    all.push(as_seen(samples));
     all
 }
 
-pub(super) fn literals(samples: &[Sample]) -> Vec<Value> {
+pub(super) fn as_seen(samples: &[Sample]) -> Proposal {
+    Proposal { matcher: one_of(literals(samples)), needs: Vec::new() }
+}
+
+fn literals(samples: &[Sample]) -> Vec<Value> {
     let mut seen = foldhash::HashSet::default();
     samples
         .iter()
@@ -114,7 +118,7 @@ pub(super) fn literals(samples: &[Sample]) -> Vec<Value> {
         .collect()
 }
 
-pub(super) fn one_of(mut matchers: Vec<Value>) -> Value {
+fn one_of(mut matchers: Vec<Value>) -> Value {
     if matchers.len() == 1 { matchers.remove(0) } else { Value::map([("one_of", Value::list(matchers))]) }
 }
 

@@ -67,16 +67,15 @@ impl Plan {
                 }
             }
             let argument = |(name, samples): (&Text, Vec<Sample>)| {
-                let plain = |matcher| Some(Proposal { matcher, needs: Vec::new() });
-                let options = match (catalogue.is_key(&tool, name), samples.len() == calls.len()) {
-                    (true, true) => {
-                        origins::proposals(name, &samples, &names).into_iter().rev().map(Some).collect()
-                    }
-                    (true, false) => vec![plain(outline::any())],
+                let mut options: Vec<_> = if catalogue.is_key(&tool, name) {
+                    origins::proposals(name, &samples, &names).into_iter().rev().map(Some).collect()
+                } else {
                     // Prose is left open, unless its links then make the run's own call ask.
-                    (false, true) => vec![plain(origins::one_of(origins::literals(&samples))), None],
-                    (false, false) => vec![None],
+                    vec![Some(origins::as_seen(&samples)), None]
                 };
+                for proposal in options.iter_mut().flatten().filter(|_| samples.len() < calls.len()) {
+                    proposal.matcher = outline::optional(&proposal.matcher);
+                }
                 Argument { name: name.clone(), options }
             };
             let args = samples.into_iter().map(argument).collect();
