@@ -49,6 +49,8 @@ pub(super) struct Sample<'a> {
 
 /// A value that stands in more places than this is too common to tell where it came from.
 const PLACES: usize = 8;
+/// A shorter value stands in almost any text by chance.
+const TELLING_BYTES: usize = 4;
 
 impl<'a> Run<'a> {
     /// `steps` has the step of each call that made one.
@@ -215,7 +217,7 @@ impl Proposer<'_> {
                 .find(|found| found.2.contains(text))
                 .map(|found| found.1)
         };
-        if !is_short
+        if spellings.iter().all(|text| text.len() >= TELLING_BYTES)
             && let Some(step) = holding(&samples[0], &spellings[0], None)
             && all(&|sample, text| holding(sample, text, Some(step)).is_some())
         {
