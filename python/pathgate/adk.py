@@ -34,14 +34,15 @@ class GuardPlugin(BasePlugin):
     ) -> dict[str, Any] | None:
         guard = self._guard_for(tool_context) if self._guard_for else current_guard()
         gate = await off_loop(guard, Gate, guard, tool.name, tool_args, tool_context.function_call_id)
-        if gate.asks and self._ask:
-            if tool_context.tool_confirmation is None:
-                gate.pause()
-                tool_context.request_confirmation(hint=gate.decision.reason)
-                tool_context.actions.skip_summarization = True
-                return {"error": gate.decision.message}
-            await off_loop(guard, gate.answer, tool_context.tool_confirmation.confirmed)
-        if not gate.decision.may_run:
+        confirmation = tool_context.tool_confirmation
+        if self._ask and gate.asks and confirmation is None:
+            gate.pause()
+            tool_context.request_confirmation(hint=gate.decision.reason)
+            tool_context.actions.skip_summarization = True
+            return {"error": gate.decision.message}
+        if self._ask and (gate.asks or gate.approved) and confirmation is not None:
+            await off_loop(guard, gate.answer, confirmation.confirmed)
+        if not gate.may_run:
             return {"error": await off_loop(guard, gate.turn_away)}
         self._running[tool_context] = gate
         return None

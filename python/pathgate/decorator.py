@@ -54,7 +54,7 @@ def guarded(
         gate = Gate(current_guard(), tool, args)
         if gate.asks and ask:
             gate.answer(ask(tool, args, gate.decision) is True)
-        if not gate.decision.may_run:
+        if not gate.may_run:
             raise RefusedError(gate)
         try:
             result = function(*positional, **named)
@@ -72,7 +72,7 @@ def guarded(
             answer = ask(tool, args, gate.decision)
             answer = await answer if inspect.isawaitable(answer) else answer
             await off_loop(guard, gate.answer, answer is True)
-        if not gate.decision.may_run:
+        if not gate.may_run:
             raise await off_loop(guard, RefusedError, gate)
         try:
             result = await function(*positional, **named)

@@ -10,6 +10,7 @@ from pathgate.protocol import AnyGuard
 
 _P = ParamSpec("_P")
 _T = TypeVar("_T")
+_VETO = "The call was not run: the user refused it."
 
 # A guard gives an open id the same answer again, which lets a paused call resume. A second call that
 # comes under the id of a running one must not share that answer, or one step would run twice.
@@ -24,6 +25,7 @@ class Gate:
 
     def __init__(self, guard: AnyGuard, tool: str, args: object, call_id: str | None = None) -> None:
         self.guard = guard
+        self._vetoed = False
         self._call_id = call_id if call_id and self._claim(call_id) else None
         self.decision = guard.check(tool, args, self._call_id)
         if self.decision.code == "invalid_call" and self._close_stale_ask():
@@ -34,15 +36,29 @@ class Gate:
         """Whether the call waits for a person. It never does when the guard only observes."""
         return self.decision.verdict == "ask" and not self.decision.may_run
 
+    @property
+    def approved(self) -> bool:
+        """Whether the call asked, and has had a yes: perhaps elsewhere, such as on the service's page."""
+        return self.decision.verdict == "allow" and self.decision.code not in ("on_path", "extra_read")
+
+    @property
+    def may_run(self) -> bool:
+        return self.decision.may_run and not self._vetoed
+
     def answer(self, approved: bool) -> None:
-        self.decision = (self.guard.approve if approved else self.guard.refuse)(self.decision)
+        """Pass on a person's answer. A no holds even after another's yes."""
+        if self.asks:
+            self.decision = (self.guard.approve if approved else self.guard.refuse)(self.decision)
+        elif not approved:
+            self._vetoed = True
+            self.guard.record(self.decision, error=_VETO)
 
     def turn_away(self) -> str:
         """Close a call that may not run, and give the message for the model."""
         if self.asks:
             self.answer(False)
         self.pause()
-        return self.decision.message
+        return _VETO if self._vetoed else self.decision.message
 
     def succeed(self, result: object) -> None:
         self.guard.record(self.decision, result)

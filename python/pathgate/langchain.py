@@ -32,10 +32,10 @@ class GuardMiddleware(AgentMiddleware[Any, Any]):
     def wrap_tool_call(
         self, request: ToolCallRequest, handler: Callable[[ToolCallRequest], _Reply]
     ) -> _Reply:
-        gate = _gate(self._guard_for(request), request)
-        if (approved := self._persons_answer(gate, request)) is not None:
-            gate.answer(approved)
-        if not gate.decision.may_run:
+        gate, needs_answer = _gate(self._guard_for(request), request)
+        if needs_answer and self._ask:
+            gate.answer(self._approves(gate, request))
+        if not gate.may_run:
             return _refusal(gate, request)
         try:
             reply = handler(request)
@@ -49,10 +49,10 @@ class GuardMiddleware(AgentMiddleware[Any, Any]):
         self, request: ToolCallRequest, handler: Callable[[ToolCallRequest], Awaitable[_Reply]]
     ) -> _Reply:
         guard = self._guard_for(request)
-        gate = await off_loop(guard, _gate, guard, request)
-        if (approved := self._persons_answer(gate, request)) is not None:
-            await off_loop(guard, gate.answer, approved)
-        if not gate.decision.may_run:
+        gate, needs_answer = await off_loop(guard, _gate, guard, request)
+        if needs_answer and self._ask:
+            await off_loop(guard, gate.answer, self._approves(gate, request))
+        if not gate.may_run:
             return await off_loop(guard, _refusal, gate, request)
         try:
             reply = await handler(request)
@@ -62,15 +62,7 @@ class GuardMiddleware(AgentMiddleware[Any, Any]):
         await off_loop(guard, _record, gate, request, reply)
         return reply
 
-    def _persons_answer(self, gate: Gate, request: ToolCallRequest) -> bool | None:
-        # LangGraph hands out a task's answers by position. A call that was approved before must take its
-        # answer again, or that would go to an `interrupt` in the tool itself.
-        approved_before = gate.decision.verdict == "allow" and gate.decision.code not in (
-            "on_path",
-            "extra_read",
-        )
-        if not self._ask or not (gate.asks or approved_before):
-            return None
+    def _approves(self, gate: Gate, request: ToolCallRequest) -> bool:
         call = request.tool_call
         question = {  # The shape that `HumanInTheLoopMiddleware` uses, so that its front ends work.
             "action_requests": [
@@ -84,7 +76,10 @@ class GuardMiddleware(AgentMiddleware[Any, Any]):
         except BaseException:
             gate.pause()
             raise
-        return _approves(answer) if gate.asks else None
+        match answer:
+            case {"decisions": [{"type": "approve"}]}:
+                return True
+        return False
 
     def _interrupt(self, question: dict[str, Any]) -> object:
         return interrupt(question)
@@ -115,15 +110,14 @@ def guarded_tool_node(
     )
 
 
-def _gate(guard: AnyGuard, request: ToolCallRequest) -> Gate:
-    return Gate(guard, request.tool_call["name"], request.tool_call["args"], request.tool_call["id"])
-
-
-def _approves(answer: object) -> bool:
-    match answer:
-        case {"decisions": [{"type": "approve"}]}:
-            return True
-    return False
+def _gate(guard: AnyGuard, request: ToolCallRequest) -> tuple[Gate, bool]:
+    """The call's gate, and whether to take an answer for it."""
+    call = request.tool_call
+    resumed = guard.open_call(call["id"]) is not None if call["id"] else False
+    gate = Gate(guard, call["name"], call["args"], call["id"])
+    # LangGraph hands out a task's answers by position. A resumed call must take its answer even if it is
+    # approved by now, or that would go to an `interrupt` in the tool itself.
+    return gate, gate.asks or (resumed and gate.approved)
 
 
 def _refusal(gate: Gate, request: ToolCallRequest) -> ToolMessage:
@@ -140,9 +134,10 @@ def _record(gate: Gate, request: ToolCallRequest, reply: object) -> None:
         gate.succeed(None)
     elif message.status == "error":
         gate.fail(message.text)
+    elif any(isinstance(part, dict) and part.get("type") == "text" for part in _parts(message)):
+        gate.succeed(str(message.text))
     else:
-        blocks = [isinstance(part, dict) and part.get("type") == "text" for part in _parts(message)]
-        gate.succeed(str(message.text) if any(blocks) else message.content)
+        gate.succeed(message.content)
 
 
 def _parts(message: ToolMessage) -> list[Any]:

@@ -40,7 +40,7 @@ def _guarded(tool: Tool, ask: bool) -> FunctionTool:
         guard = current_guard()
         gate = await off_loop(guard, Gate, guard, tool.qualified_name, args, call_id)
         gate.pause()
-        if not gate.decision.may_run or tool.needs_approval is False:
+        if not gate.may_run or tool.needs_approval is False:
             return ask and gate.asks
         own = await evaluate_function_tool_approval(tool, context, json.dumps(args), call_id)
         return own.outcome != "invoke"
@@ -62,7 +62,7 @@ def _guarded(tool: Tool, ask: bool) -> FunctionTool:
     async def invoke(context: ToolContext[Any], arguments: str) -> Any:
         guard = current_guard()
         gate = await off_loop(guard, _gate, guard, context)
-        if not gate.decision.may_run:
+        if not gate.may_run:
             return await off_loop(guard, gate.turn_away)
         try:
             result = await inner.on_invoke_tool(context, arguments)
@@ -102,7 +102,7 @@ def _refusal(guard: AnyGuard, context: ToolContext[Any], ask: bool) -> str | Non
             gate.pause()
             return None
         gate.answer(approved)
-    if not gate.decision.may_run:
+    if not gate.may_run:
         return gate.turn_away()
     gate.pause()
     return None
@@ -112,4 +112,6 @@ def _persons_answer(context: ToolContext[Any]) -> bool | None:
     if context.agent is None or context.tool_call is None:
         return None
     item = ToolApprovalItem(context.agent, context.tool_call)
+    if context.tool_namespace == context.tool_name:  # How the API marks a tool that was loaded by search.
+        item.tool_lookup_key = ("deferred_top_level", context.tool_name)
     return context.get_approval_status(context.tool_name, context.tool_call_id, existing_pending=item)

@@ -40,7 +40,7 @@ class GuardCapability(AbstractCapability[Any]):
                 gate.pause()
                 raise ApprovalRequired({"code": gate.decision.code, "reason": gate.decision.reason})
             await off_loop(guard, gate.answer, True)
-        if not gate.decision.may_run:
+        if not gate.may_run:
             raise ToolFailed(await off_loop(guard, gate.turn_away))
         try:
             result = await handler(args)
