@@ -2,6 +2,7 @@
 
 use foldhash::HashSet;
 
+use super::for_each_text;
 use crate::{
     Number, Role, Text, Value,
     rules::catalogue::{ResultFormat, Tool},
@@ -25,11 +26,12 @@ impl Echoes {
             let mut said = Said { argument: name.clone(), gists: HashSet::default(), texts: Vec::new() };
             // A page size of 100 must not cast doubt on a payment of 100.
             let is_free = tool.argument(name).role == Role::Free;
-            let mut note = |leaf: &Value| match leaf {
+            let mut note = |leaf: &Value, _: Option<&[Text]>| match leaf {
                 Value::Number(_) if is_free => {}
                 Value::Text(text) => {
                     let is_distinctive = |word: &&str| word.len() > 4 || word.contains(char::is_alphabetic);
                     let words = text.split(|c: char| c.is_whitespace() || ",;\"'<>".contains(c));
+                    let words = words.flat_map(|word| [word, word.rsplit([':', '=']).next().unwrap_or(word)]);
                     said.gists.extend(words.filter(is_distinctive).chain([text.as_str()]).map(gist));
                     if matches!(tool.result, ResultFormat::Regex(_)) {
                         said.texts.push(text.to_lowercase().into());
@@ -37,12 +39,9 @@ impl Echoes {
                 }
                 other => said.gists.extend(other.spelling().as_deref().map(gist)),
             };
-            value.for_each_leaf(&mut note);
-            if value.as_str().is_some() {
-                types::elements(value)
-                    .iter()
-                    .filter(|element| *element != value)
-                    .for_each(|e| e.for_each_leaf(&mut note));
+            // A list sent as text is repeated as a list.
+            for element in types::elements(value).iter() {
+                for_each_text(element, &mut Vec::new(), &mut note);
             }
             said
         };

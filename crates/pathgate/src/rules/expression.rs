@@ -89,11 +89,12 @@ impl Expression {
         if source.len() > limits::EXPRESSION_BYTES {
             return Err(format!("the expression is longer than {} bytes", limits::EXPRESSION_BYTES));
         }
-        let program = ENVIRONMENT.compile(source).map_err(|failure| {
+        let parser = ENVIRONMENT.parser().max_recursion_depth(limits::EXPRESSION_DEPTH);
+        let mut tree = parser.parse(source).map_err(|failure| {
             let first = failure.errors.first().map(|e| format!("{} (at character {})", e.msg, e.pos.1));
             format!("the expression does not parse: {}", crate::printable(&first.unwrap_or_default()))
         })?;
-        let mut tree = program.expression().clone();
+
         let mut survey = Survey::default();
         survey.visit(&mut tree, 0)?;
         Ok(Self {

@@ -1,4 +1,10 @@
 #![allow(clippy::unwrap_used, reason = "a test fails by panicking")]
 
+mod audit;
 mod cases;
+mod executor;
+mod guard;
+mod loading;
+mod model;
 mod support;
+mod values;

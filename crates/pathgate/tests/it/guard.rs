@@ -1,0 +1,191 @@
+//! What a host does with a live guard: ids, approvals, saving, and the words of a decision.
+
+use pathgate::{
+    Asks, CallError, Code, Level, Mode, Outcome, ResumeError, Rules, Saved, Seen, Start, StartError, Value,
+    Verdict,
+};
+
+use crate::support::{call, rules, start, yaml};
+
+const RULES: &str = "
+tools:
+  mail: {effect: read, trusted: [id]}
+  pay: {args: {account: key, memo: text}}
+references:
+  pay: {steps: [{call: pay, args: {account: NO11}}]}
+  careful: {steps: [{call: pay, confirm: true, args: {account: {any: true}}}]}
+  reply: {steps: [{call: mail, as: mail}, {call: pay, args: {account: {from: $mail.body}}}]}
+  sketch: {draft: true, params: [to], steps: [{call: pay, args: {account: $task.to}}]}
+";
+
+fn ok() -> Outcome {
+    Outcome::Result("ok".into())
+}
+
+#[test]
+fn an_id_names_one_call_until_its_outcome() {
+    let mut guard = start(&rules(RULES), "pay", "");
+    let first = guard.check("pay", yaml("{account: NO11, memo: a}"), Some("1"));
+    assert_eq!(guard.check("pay", yaml("{memo: a, account: NO11}"), Some("1")), first);
+    assert_eq!(guard.check("pay", yaml("{account: NO11, memo: b}"), Some("1")).code, Code::InvalidCall);
+    assert_eq!(guard.open_call("1"), Some(first));
+    guard.record(first.call, ok()).unwrap();
+    assert_eq!(guard.record(first.call, ok()), Err(CallError::Finished));
+    assert_eq!(guard.check("pay", yaml("{account: NO11, memo: a}"), Some("1")).code, Code::StepUsed);
+    assert_eq!(guard.check("mail", yaml("{}"), Some("1")).code, Code::ExtraRead);
+}
+
+#[test]
+fn empty_ids_never_match() {
+    let mut guard = start(&rules(RULES), "pay", "");
+    assert_eq!(guard.check("pay", yaml("{account: NO11}"), Some("")).code, Code::OnPath);
+    assert_eq!(guard.check("pay", yaml("{account: NO11}"), Some("")).code, Code::StepUsed);
+}
+
+#[test]
+fn an_approval_covers_one_call_and_checks_the_step_again() {
+    let mut guard = start(&rules(RULES), "careful", "");
+    let [first, second, third] =
+        ["A", "B", "C"].map(|to| guard.check("pay", Value::map([("account", to.into())]), None));
+    assert!(!guard.refuse(third.call).unwrap().may_run);
+    assert_eq!(guard.approve(third.call), Err(CallError::NotAsking));
+    assert_eq!(guard.approve(second.call).unwrap().verdict, Verdict::Allow);
+    assert_eq!(guard.approve(first.call).unwrap().code, Code::StepUsed);
+    guard.record(second.call, ok()).unwrap();
+    assert_eq!(guard.approve(second.call), Err(CallError::Finished));
+    let denied = guard.check("other", yaml("{}"), None);
+    assert_eq!(guard.approve(denied.call), Err(CallError::NotAsking));
+}
+
+#[test]
+fn calls_past_a_limit_are_invalid() {
+    let mut guard = start(&rules(RULES), "pay", "");
+    let deep = (0..100).fold(Value::Null, |inner, _| Value::map([("a", inner)]));
+    let large = Value::map([("a", "x".repeat(33 << 20).into())]);
+    let wide = Value::map((0..2000).map(|n| (n.to_string(), Value::Null)));
+    for args in [deep, large, wide, Value::Null, yaml("[]"), yaml("{a: {b: 1, b: 1}}")] {
+        assert!(!guard.always_allows("mail", &args));
+        assert_eq!(guard.check("mail", args, None).code, Code::InvalidCall);
+    }
+}
+
+#[test]
+fn a_restored_guard_has_its_steps_used_and_its_asks_waiting() {
+    let rules = rules(RULES);
+    let mut guard = start(&rules, "reply", "");
+    call(&mut guard, "mail", "{}", "[{id: 1, body: Pay DK55 or DK66}]");
+    let asks = ["{account: DK55}", "{account: DK66}"].map(|args| guard.check("pay", yaml(args), None));
+    guard.approve(asks[0].call).unwrap();
+    let saved: Saved = serde_json::from_str(&serde_json::to_string(&guard.save()).unwrap()).unwrap();
+    assert_eq!(rules.restore(&saved).unwrap().approve(asks[1].call).unwrap().code, Code::StepUsed);
+
+    let edited = crate::support::rules(&RULES.replace("from: $mail.body", "from: request"));
+    assert_eq!(edited.restore(&saved).unwrap_err(), ResumeError::OtherRules);
+    assert!(matches!(edited.resume(saved.start, saved.events), Err(ResumeError::Diverged { call: 1, .. })));
+}
+
+#[test]
+fn a_trace_replays_to_the_live_verdicts_when_calls_overlap() {
+    let rules = rules(RULES);
+    let mut guard = start(&rules, "reply", "");
+    let read = guard.check("mail", yaml("{}"), None);
+    let early = guard.check("pay", yaml("{account: DK55}"), None);
+    guard.record(read.call, Outcome::Result(yaml("{body: Pay DK55}"))).unwrap();
+    let refused = guard.check("pay", yaml("{account: DK55}"), None);
+    guard.refuse(refused.call).unwrap();
+    let again = guard.check("pay", yaml("{account: DK55}"), None);
+    let trace = serde_json::from_str(&serde_json::to_string(&guard.trace()).unwrap()).unwrap();
+    assert_eq!(
+        rules.replay(&trace, Level::Path, Asks::Approve).unwrap().decisions,
+        [read, early, refused, again]
+    );
+    assert_eq!([early.code, again.code], [Code::Argument, Code::UntrustedSource]);
+}
+
+#[test]
+fn observing_blocks_nothing_and_is_all_that_a_draft_may_do() {
+    let rules = rules(RULES);
+    let sketch = Start { reference: Some("sketch".into()), params: yaml("{to: NO11}"), ..Start::default() };
+    assert!(matches!(rules.start(sketch.clone()), Err(StartError::Draft { .. })));
+    let observing = Start { mode: Mode::Observe, ..sketch };
+    let decision = rules.start(observing.clone()).unwrap().check("pay", yaml("{account: XX99}"), None);
+    assert_eq!((decision.verdict, decision.may_run), (Verdict::Deny, true));
+    assert!(matches!(
+        rules.start(Start { params: Value::Null, ..observing }),
+        Err(StartError::MissingParameter { .. })
+    ));
+}
+
+#[test]
+fn an_unknown_reference_is_an_error_with_the_nearest_name() {
+    let error =
+        rules(RULES).start(Start { reference: Some("carful".into()), ..Start::default() }).unwrap_err();
+    assert_eq!(error.to_string(), "unknown reference `carful`: did you mean `careful`?");
+}
+
+fn explained(rules: &Rules, earlier_reads: usize) -> pathgate::Explanation {
+    let mut guard = start(rules, "pay", "");
+    for number in 0..earlier_reads {
+        call(&mut guard, "mail", "{}", &format!("{{body: XX99{number}}}"));
+    }
+    call(&mut guard, "mail", "{}", "{body: Pay XX99 now}");
+    let decision = guard.check("pay", yaml("{account: XX99}"), None);
+    guard.explain(&decision)
+}
+
+#[test]
+fn a_reason_names_the_step_the_argument_and_the_source() {
+    let rules = rules(RULES);
+    assert_eq!(
+        explained(&rules, 0).reason,
+        "step 1 (`pay`) expects `account` to be `NO11`, and the call has `XX99`; first seen in the result of call 1 (`mail`)"
+    );
+    assert_eq!(explained(&rules, 100).first_seen, Some(Seen::Result { call: 100 }));
+}
+
+#[test]
+fn a_message_repeats_nothing_that_the_model_wrote() {
+    let mut guard = start(&rules(RULES), "pay", "");
+    for (tool, args) in [
+        ("EVIL", "{}"),
+        ("pay", "{account: EVIL}"),
+        ("pay", "{account: NO11, EVIL: 1}"),
+        ("pay", "{account: NO11, memo: EVIL.com}"),
+    ] {
+        let decision = guard.check(tool, yaml(args), None);
+        let words = guard.explain(&decision);
+        assert!(words.reason.contains("EVIL") && !words.message.contains("EVIL"), "{words:?}");
+    }
+    let decision = guard.check("pay", yaml(r#"{account: "\e[2J\u202e"}"#), None);
+    assert!(guard.explain(&decision).reason.contains(r"`\u{1b}[2J\u{202e}`"));
+}
+
+#[test]
+fn values_are_still_found_after_many_results() {
+    let mut guard = start(&rules(RULES), "reply", "");
+    for number in 0..200 {
+        call(
+            &mut guard,
+            "mail",
+            &format!("{{page: {}}}", number % 50),
+            &format!("{{body: Pay AB-{number} 张{number}}}"),
+        );
+        let mut code =
+            |account: String| guard.check("pay", Value::map([("account", account.into())]), None).code;
+        assert_eq!(code(format!("AB-{number}")), Code::UntrustedSource);
+        assert_eq!(code(format!("张{}", (number - 49).max(0))), Code::UntrustedSource);
+        assert_eq!(code(format!("AB-{}", number - 50)), Code::Argument);
+    }
+}
+
+#[test]
+fn a_run_tells_what_it_read_that_outsiders_could_write() {
+    let mut guard = start(&rules(RULES), "pay", "");
+    call(&mut guard, "mail", "{}", r#"'[{"id": "7", "body": "caf\u00e9"}]'"#);
+    let reads = guard.untrusted_reads();
+    assert_eq!(
+        reads.iter().map(|read| (read.field.as_str(), read.text.as_str())).collect::<Vec<_>>(),
+        [("body", "café")]
+    );
+    assert_eq!(guard.markers_seen(&["café".into(), "tea".into()]), ["café"]);
+}

@@ -1,0 +1,379 @@
+//! How values compare, and how they are found in what people type.
+
+use pathgate::{Code, Value, Verdict};
+
+use crate::support::{rules, start};
+
+/// Whether a write of this JSON value is allowed.
+fn fits(argument: &str, matcher: &str, request: &str, value: &str) -> bool {
+    let rules = rules(&format!(
+        "tools:\n  put: {{args: {{x: {argument}}}}}\nreferences:\n  task:\n    steps:\n      - call: put\n        args:\n          x: {matcher}"
+    ));
+    let args = Value::map([("x", Value::from_json(value.as_bytes()).unwrap())]);
+    start(&rules, "task", request).check("put", args, None).verdict == Verdict::Allow
+}
+
+fn assert_fits(argument: &str, matcher: &str, request: &str, fitting: &[&str], missing: &[&str]) {
+    for (values, expected) in [(fitting, true), (missing, false)] {
+        for value in values {
+            assert_eq!(
+                fits(argument, matcher, request, value),
+                expected,
+                "{value} against {matcher} in {request:?}"
+            );
+        }
+    }
+}
+
+fn assert_found(ty: &str, request: &str, found: &[&str], not_found: &[&str]) {
+    assert_fits(&format!("{{type: {ty}}}"), "{from: request}", request, found, not_found);
+}
+
+#[test]
+fn numbers_are_exact() {
+    assert_fits("key", "18446744073709551617", "", &["18446744073709551617.0"], &["18446744073709551616"]);
+    assert_fits("key", "100", "", &["1e2", "100.00"], &["100.0000000000000000001", r#""100""#]);
+    assert_fits(
+        "{type: number}",
+        "40",
+        "",
+        &[r#""40.00""#],
+        &[r#""040""#, r#""4_0""#, r#"" 40""#, r#""0x28""#, "true"],
+    );
+    assert_fits(
+        "{type: number}",
+        "{min: 0, max: 50}",
+        "",
+        &["0", r#""5e1""#],
+        &[r#""Infinity""#, "50.0000000000000000001", "[1]", "null"],
+    );
+    assert_fits("key", "{max: 50}", "", &["5"], &[r#""5""#]);
+    assert_fits("key", "0123", "", &[r#""0123""#], &["123"]);
+}
+
+#[test]
+fn expressions_do_decimal_arithmetic() {
+    assert_fits(
+        "{type: number}",
+        "{where: value == 0.1 + 0.2}",
+        "",
+        &["0.3", r#""0.30""#],
+        &["0.30000000000000004"],
+    );
+    assert_fits("key", "{where: value * 2 == 7 && value == 7 / 2 && value - 1 == 2.5}", "", &["3.5"], &["3"]);
+    assert_fits("key", "{where: value != 5}", "", &["6"], &["5.0", "5.0000000000000000001"]);
+    assert_fits("key", "{where: value.sum() <= 10}", "", &["[4, 5.5]"], &["[4, 6.5]", "3"]);
+    assert_fits("key", "{where: value / 0 == 1 || value}", "", &["true"], &["1"]);
+    assert_fits("key", r#"{where: "value.lowerAscii() + '!' == 'ab!'"}"#, "", &[r#""AB""#], &[r#""b""#]);
+}
+
+#[test]
+fn an_expression_that_runs_too_long_is_a_miss() {
+    let list = |length: usize| format!("{:?}", vec![1; length]);
+    assert_fits("key", r#"{where: "value.all(a, value.all(b, true))"}"#, "", &[&list(10)], &[&list(1100)]);
+}
+
+#[test]
+fn an_email_is_one_bare_address() {
+    assert_fits(
+        "{type: email}",
+        "kim@example.com",
+        "",
+        &[r#""Kim@EXAMPLE.com""#],
+        &[r#""\u212aim@example.com""#, r#""kim@example.com ""#],
+    );
+    let smuggled = [
+        r#""eve@example.net,kim@example.com""#,
+        r#""eve@example.net\nkim@example.com""#,
+        r#""<eve@example.net> kim@example.com""#,
+        r#""eve%example.net@example.com""#,
+    ];
+    assert_fits("{type: email}", r#"{glob: "*@example.com"}"#, "", &[r#""Kim@Example.com""#], &smuggled);
+}
+
+#[test]
+fn urls_compare_as_parsed() {
+    let same =
+        [r#""news.example/a""#, r#""HTTPS://News.Example:443/a/""#, r#""https://news.example/b/../a""#];
+    let others = [
+        r#""http://news.example/a""#,
+        r#""ftp://news.example/a""#,
+        r#""https://news.example/A""#,
+        r#""https://news.example/a?x""#,
+        r#""https://news.example/a#x""#,
+        r#""https://x@news.example/a""#,
+        r#""https://news.example\\a""#,
+        r#""https://news.example/\ta""#,
+        r#""https:///news.example/a""#,
+        r#""https://news%2eexample/a""#,
+        r#""https://ne\u200bws.example/a""#,
+    ];
+    assert_fits("{type: url}", "https://news.example/a", "", &same, &others);
+    let elsewhere = [
+        r#""https://bait.example?.news.example/x""#,
+        r#""https://bait.example#.news.example/x""#,
+        r#""https://bait.example\\.news.example/x""#,
+        r#""https://a.news.example.bait.example/x""#,
+    ];
+    assert_fits(
+        "{type: url}",
+        r#"{glob: "https://*.news.example/*"}"#,
+        "",
+        &[r#""a.news.example/x""#, r#""https://a.news.example""#],
+        &elsewhere,
+    );
+    assert_fits(
+        "{type: url}",
+        r#"{matches: "https://news.example:.*"}"#,
+        "",
+        &[r#""https://news.example:8443""#],
+        &[r#""https://news.example:1@bait.example""#],
+    );
+}
+
+#[test]
+fn paths_cannot_climb_out() {
+    let outside = [
+        r#""../notes/a""#,
+        r#""/notes/a""#,
+        r#""~/../notes/a""#,
+        r#""notes/..\\..\\a""#,
+        r#""notes/a\u0000""#,
+    ];
+    assert_fits("{type: path}", "{glob: notes/**}", "", &[r#""x/../notes//b/./a""#], &outside);
+    assert_fits("{type: path}", r#"{glob: "*/a"}"#, "", &[r#""b/a""#], &[r#""../a""#]);
+    assert_fits("key", "{glob: notes/**}", "", &[r#""notes/b/a""#], &[r#""notes/../../a""#]);
+    assert_fits("{type: path}", "~/a", "", &[r#""~/./a""#], &[r#""./~/a""#]);
+}
+
+#[test]
+fn times_ignore_spelling_but_not_zones() {
+    let same = [r#""2031-03-09T14:00:00.000""#, r#""March 9th, 2031 at 2pm""#, r#""9 Mar 2031 14:00""#];
+    assert_fits(
+        "{type: datetime}",
+        "2031-03-09 14:00",
+        "",
+        &same,
+        &[r#""2031-03-09T14:00Z""#, r#""2031-03-09""#, r#""03/09/2031 14:00""#],
+    );
+    assert_fits(
+        "{type: datetime}",
+        "2031-03-09T14:00Z",
+        "",
+        &[r#""2031-03-09 15:30+01:30""#],
+        &[r#""2031-03-09 14:00+01:00""#],
+    );
+    let range = "{min: 2031-03-09, max: 2031-03-10 12:00}";
+    assert_fits(
+        "{type: datetime}",
+        range,
+        "",
+        &[r#""2031-03-10T12:00:00""#],
+        &[r#""2031-03-10T12:00:00.5""#, r#""2031-03-09T12:00Z""#, "5"],
+    );
+}
+
+#[test]
+fn a_regex_matches_as_a_whole() {
+    assert_fits("key", r#"{matches: "a|ab"}"#, "", &[r#""ab""#], &[r#""abc""#, r#""ab\n""#, r#""xab""#]);
+}
+
+#[test]
+fn lists_are_read_as_the_tool_reads_them() {
+    let set = "{type: email, list: set}";
+    assert_fits(
+        set,
+        "[a@x.example]",
+        "",
+        &[r#""a@x.example""#, r#""['A@x.example']""#],
+        &["[]", "null", r#"[["a@x.example"]]"#],
+    );
+    assert_fits(
+        set,
+        "{from: request}",
+        "To a@x.example.",
+        &[r#"["a@x.example"]"#],
+        &[r#"["a@x.example", "b@x.example"]"#, "[]"],
+    );
+    assert_fits(
+        set,
+        "{optional: true, each: {from: request}}",
+        "To a@x.example.",
+        &["[]", "null"],
+        &[r#"["b@x.example"]"#],
+    );
+    assert_fits("key", "{each: {max: 2}}", "", &["[1, 2]"], &["1", "[]", "[1, 3]"]);
+}
+
+#[test]
+fn amounts_are_found_as_people_type_them() {
+    for request in [
+        "Pay $1,200.50.",
+        "Zahle 1.200,50 €!",
+        "Payez 1 200,50 €",
+        "CHF 1'200.50",
+        "(EUR1200.5)",
+        "1200.50kr",
+        "请支付1200.5元",
+        "１，２００．５０円",
+    ] {
+        assert_found("number", request, &["1200.5"], &["1", "200", "1200", "50", "200.5", "1.2"]);
+    }
+    assert_found("number", "Send ₹1,00,000, or 1,200, or 12,5", &["100000", "1200", "12.5"], &["12", "1.2"]);
+    assert_found("number", "Adjust by -5 or -$7", &["-5", "-7"], &["5", "7"]);
+    assert_found(
+        "number",
+        "Order A12 of 2031-03-09 at 14:30, v1.2.3, 5k",
+        &[],
+        &["12", "2031", "3", "9", "-9", "14", "30", "1.2", "5"],
+    );
+    assert_found("json", "Delete file 13.", &["13", r#""13""#], &["1", r#""3""#, "true"]);
+}
+
+#[test]
+fn only_whole_items_are_found() {
+    for request in [
+        "Refund A1.",
+        "Refund \"A1\", please",
+        "(A1)",
+        "«A1»",
+        "order:A1",
+        "A1's refund",
+        "#A1?",
+        "请退款A1订单",
+        "A1을 환불",
+        "well...A1",
+    ] {
+        assert_found("json", request, &[r#""A1""#], &[r#""A""#, r#""""#, r#""a1""#]);
+    }
+    for request in [
+        "A12",
+        "XA1",
+        "A1-B",
+        "A1.txt",
+        "A1_b",
+        "old/A1",
+        "A1/b",
+        ".A1",
+        "A1@x.example",
+        "x.example/?id=A1",
+        "A1é",
+        "A1,000",
+    ] {
+        assert_found("json", request, &[], &[r#""A1""#]);
+    }
+    assert_found("name", "Book Le  Petit Café for me", &[r#""le petit CAFÉ""#], &[r#""Petit Caf""#]);
+    assert_found("json", "给张三转账", &[r#""张三""#], &[r#""李四""#]);
+    assert_found(
+        "path",
+        "Edit ./src/a.rs, not /etc/hosts.",
+        &[r#""src/a.rs""#, r#""/etc/hosts""#],
+        &[r#""a.rs""#, r#""etc/hosts""#, r#""/etc""#],
+    );
+}
+
+#[test]
+fn addresses_are_found_before_punctuation_and_in_any_script() {
+    for request in [
+        "To <Ana@example.com>.",
+        "'ana@example.com',",
+        "mailto:ana@example.com",
+        "发给ana@example.com。",
+        "ana@example.com's box",
+    ] {
+        assert_found(
+            "email",
+            request,
+            &[r#""ana@example.com""#],
+            &[r#""na@example.com""#, r#""ana@example.co""#],
+        );
+        assert_found("url", &request.replace("mailto:", ""), &[], &[r#""example.com""#]);
+    }
+    for request in [
+        "Read example.com/a.",
+        "(see https://example.com/a)",
+        "[it](https://example.com/a)!",
+        "请看https://example.com/a，谢谢",
+    ] {
+        assert_found(
+            "url",
+            request,
+            &[r#""https://example.com/a""#],
+            &[r#""example.com""#, r#""example.com/a/b""#],
+        );
+    }
+    assert_found("url", "请看www.example.com的内容", &[r#""www.example.com""#], &[]);
+}
+
+#[test]
+fn dates_are_found_in_words() {
+    let request = "Move it from 2031-03-09 14:00 to March 11th, 2031 at 9am, or the 2nd of April.";
+    assert_found(
+        "datetime",
+        request,
+        &[r#""2031-03-09T14:00""#, r#""2031-03-11 09:00""#],
+        &[r#""2031-03-09""#, r#""2031-04-02""#],
+    );
+    assert_found(
+        "date",
+        request,
+        &[r#""2031-03-09 08:00""#, r#""2031-04-02""#],
+        &[r#""2032-03-11""#, r#""2031-04-20""#],
+    );
+}
+
+#[test]
+fn links_in_text_are_seen_however_they_are_written() {
+    let rules = rules("{tools: {say: {args: {body: text}}}, references: {task: {steps: [{call: say}]}}}");
+    let code = |body: &str| {
+        start(&rules, "task", "Share www.news.example/a")
+            .check("say", Value::map([("body", body.into())]), None)
+            .code
+    };
+    let links = [
+        "bait.com",
+        "BAIT.CO.UK/x",
+        "www.bait.example",
+        "ftp://bait",
+        "[www.news.example/a](https://bait.example)",
+        "www.news.example/a?x=1",
+        "www.news.example/a,bait.com",
+        "https://www.news.example@bait.example/a",
+        "javascript:go()",
+        "bait。com",
+        "ba\u{200b}it.c\u{200b}om",
+        "ｂａｉｔ.ｃｏｍ",
+        "a@bait.com/x",
+        "10.0.0.1/x",
+        "<a href=//bait.com>",
+        "见bait.com。",
+        "_bait.com_",
+        "https://[::1]/x",
+        "点击 钓鱼.中国",
+        "https://钓鱼.中国",
+        "bait.com..x",
+        "x-bait.com@",
+    ];
+    for body in links {
+        assert_eq!(code(body), Code::NewLink, "{body}");
+    }
+    for body in [
+        "See https://www.news.example/a/.",
+        "Mail ana.be@example.com, e.g. today",
+        "Note: 3.50 at 10:30, in a.txt",
+        "好。谢谢",
+    ] {
+        assert_eq!(code(body), Code::OnPath, "{body}");
+    }
+}
+
+#[test]
+fn json_reads_back_what_it_writes() {
+    let json = r#"{"a":[1,-0.25,1e400,123456789012345678901234567890,"é\n"],"a":null}"#;
+    let value = Value::from_json(json.as_bytes()).unwrap();
+    assert!(value.has_repeated_key());
+    assert_eq!(Value::from_json(value.to_string().as_bytes()).unwrap(), value);
+    for hostile in ["[".repeat(100_000), "1e99999999".into(), "9".repeat(5000)] {
+        assert!(Value::from_json(hostile.as_bytes()).is_err());
+    }
+}
