@@ -34,5 +34,5 @@ pub const PLACEMENTS: usize = 1024;
 pub const INCLUDE_DEPTH: usize = 64;
 /// Arguments of one call.
 pub const ARGUMENTS: usize = 1024;
-/// Nesting of brackets in an expression.
-pub const EXPRESSION_DEPTH: u16 = 16;
+/// Nesting of an expression.
+pub const EXPRESSION_DEPTH: u16 = 32;

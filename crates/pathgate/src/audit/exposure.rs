@@ -30,7 +30,8 @@ words! {
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct Exposure {
     pub kind: ExposureKind,
-    /// From 0. None for a tool that needs no step.
+    /// From 0, and from 1 in JSON. None for a tool that needs no step.
+    #[serde(serialize_with = "super::from_one")]
     pub step: Option<usize>,
     pub tool: Text,
     pub argument: Option<Text>,
@@ -179,8 +180,8 @@ impl Review<'_> {
             }
             let is_chosen =
                 |name: &&Text| choice.expected(name).is_none_or(|expected| is_open(&expected.matcher));
-            let mut names =
-                tool.args.iter().map(|(name, _)| name).chain(choice.args.iter().map(|arg| &arg.name));
+            let steers = tool.args.iter().filter(|(_, argument)| argument.role != Role::Free);
+            let mut names = steers.map(|(name, _)| name).chain(choice.args.iter().map(|arg| &arg.name));
             match names.find(is_chosen) {
                 Some(name) => Some(format!("a read whose {} the agent chooses", quoted(name))),
                 None if !tool.lists_args && choice.args.is_empty() => {

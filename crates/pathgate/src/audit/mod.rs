@@ -52,7 +52,8 @@ pub struct ReferenceAudit {
 #[derive(Clone, Debug, Serialize)]
 pub struct DeadStep {
     pub reference: String,
-    /// From 0.
+    /// From 0, and from 1 in JSON.
+    #[serde(serialize_with = "from_one")]
     pub step: usize,
     pub place: Place,
     pub reason: String,
@@ -126,4 +127,12 @@ fn symbolic_arguments(step: &Step) -> usize {
         .map(|arg| &arg.place)
         .collect::<std::collections::BTreeSet<_>>()
         .len()
+}
+
+/// Steps are numbered for people as reasons number them.
+fn from_one<S: serde::Serializer>(
+    step: &(impl Into<Option<usize>> + Copy),
+    out: S,
+) -> Result<S::Ok, S::Error> {
+    (*step).into().map(|step| step + 1).serialize(out)
 }

@@ -281,8 +281,8 @@ impl<'a> Fitter<'a> {
         let is_list = argument.list.is_some() || value.as_list().is_some();
         let mut elements = if is_list { argument.elements(value) } else { vec![value.clone()] }.into_iter();
         elements.find(|element| {
-            !(is_list && self.has_place_for(matcher, element, argument.ty))
-                && !(excuse_trusted && self.origins.has(element, argument.ty, self.seen))
+            let is_placed = is_list && self.has_place_for(matcher, element, argument.ty);
+            !(is_placed || (excuse_trusted && self.origins.has(element, argument.ty, self.seen)))
         })
     }
 

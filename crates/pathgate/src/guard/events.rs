@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::{CallError, Guard, Start, StartError};
-use crate::{Call, Code, Outcome, Rules, Text, Trace, Value};
+use crate::{Call, Code, Mode, Outcome, Rules, Text, Trace, Value, Verdict};
 
 const SAVED_VERSION: u32 = 1;
 
@@ -140,8 +140,11 @@ pub fn trace_of(start: &Start, events: impl IntoIterator<Item = Event>) -> Trace
             Event::Said { text } => {
                 said = Some(said.map_or_else(|| text.to_string(), |earlier| format!("{earlier}\n{text}")))
             }
-            Event::Checked { tool, args, .. } => {
-                calls.push(Call { tool, args, said: said.take(), ..Call::default() })
+            Event::Checked { tool, args, code, .. } => {
+                // Where asks are enforced, one that nobody answered was a refusal.
+                let approved =
+                    (start.mode == Mode::Enforce && code.verdict() == Verdict::Ask).then_some(false);
+                calls.push(Call { tool, args, said: said.take(), approved, ..Call::default() });
             }
             Event::Approved { call } | Event::Refused { call } if call < checked => {
                 calls[call].approved = Some(matches!(event, Event::Approved { .. }));

@@ -211,10 +211,13 @@ impl Case<'_> {
     fn mismatch(&self) -> String {
         let Some(blame) = &self.entry.finding.blame else { return String::new() };
         let (step, argument) = (self.step_name(), quoted(&blame.argument));
-        let got = blame
-            .value
-            .as_ref()
-            .map_or_else(|| "it is absent".into(), |value| format!("the call has {}", shown(value)));
+        let got = blame.value.as_ref().map_or_else(
+            || "it is absent".into(),
+            |value| {
+                let is_element = self.entry.args.get(&blame.argument) != Some(value);
+                format!("the call has {}{}", if is_element { "the element " } else { "" }, shown(value))
+            },
+        );
         let has_total = self
             .step
             .is_some_and(|(step, _)| step.rule.totals.iter().any(|(name, _)| *name == blame.argument));

@@ -22,9 +22,15 @@ pub enum Seen {
     },
 }
 
-/// For each word, by its hash, the results that have it.
 #[derive(Debug, Default)]
-pub(super) struct WordIndex(Mutex<(HashMap<u64, SmallVec<[u32; 2]>>, usize)>);
+pub(super) struct WordIndex(Mutex<Words>);
+
+#[derive(Debug, Default)]
+struct Words {
+    /// For each word, by its hash, the results that have it.
+    words: HashMap<u64, SmallVec<[u32; 2]>>,
+    read: usize,
+}
 
 /// It is only a cache, so a clone starts empty.
 impl Clone for WordIndex {
@@ -67,7 +73,7 @@ impl Guard {
         let hashes = |text: &str| -> Vec<_> {
             prose::index_terms(&unescaped(text)).map(|word| FixedState::default().hash_one(word)).collect()
         };
-        let (words, read) = &mut *self.sightings.0.lock().ok()?;
+        let Words { words, read } = &mut *self.sightings.0.lock().ok()?;
         for (position, observation) in self.observations.iter().enumerate().take(end).skip(*read) {
             observation.result.for_each_leaf(&mut |leaf| {
                 for hash in hashes(&leaf.spelling().unwrap_or_default()) {

@@ -29,7 +29,7 @@ pub(super) fn emails(text: &str, mut found: impl FnMut(&str)) {
         // An ellipsis before an address is punctuation.
         let token =
             token.rsplit_once("...").filter(|(_, end)| end.contains('@')).map_or(token, |(_, end)| end);
-        found(token.trim_matches(['.', '\'', '-']).trim_end_matches("'s"));
+        found(without_next_sentence(token.trim_matches(['.', '\'', '-']).trim_end_matches("'s")));
     }
 }
 
@@ -40,6 +40,7 @@ pub(crate) fn links(text: &str, mut found: impl FnMut(&str)) {
         // Markdown puts a link's label and its target side by side.
         for part in token.split("](") {
             links_in_token(part, &mut found);
+            unspaced_hosts(part, &mut found);
         }
     }
 }
@@ -60,10 +61,33 @@ fn links_in_token(token: &str, found: &mut impl FnMut(&str)) {
             at = start + link.len().max(host.len());
             continue;
         }
+        let host = if has_tail { host } else { without_next_sentence(host) };
         if !is_mail_host && !is_local_part(after) && is_host(host) {
             found(host);
         }
         at = start + host.len().max(1);
+    }
+}
+
+/// Hosts with a label in a script that has no spaces. Elsewhere such letters end a link, as the prose around it.
+fn unspaced_hosts(token: &str, found: &mut impl FnMut(&str)) {
+    if token.is_ascii() || token.contains("://") {
+        return;
+    }
+    let is_letter = |c: char| is_unspaced(c) && c.is_alphabetic();
+    for run in token.split(|c| !(is_word(c) || is_letter(c) || ".-".contains(c))) {
+        let dots = run.match_indices('.').map(|(at, _)| at);
+        let Some(dot) =
+            dots.rev().find(|at| run[..*at].ends_with(is_letter) || run[at + 1..].starts_with(is_letter))
+        else {
+            continue;
+        };
+        let host = run[..dot + 1 + host_length(&run[dot + 1..])].trim_end_matches('.');
+        [run.trim_end_matches('.'), host]
+            .into_iter()
+            .find(|host| is_host(host))
+            .into_iter()
+            .for_each(&mut *found);
     }
 }
 
@@ -102,8 +126,26 @@ fn is_host(host: &str) -> bool {
         // As a browser would: full-width letters and invisible characters hide nothing.
         url::Host::parse(host).map_or_else(|_| host.to_lowercase(), |parsed| parsed.to_string())
     };
-    let has_public_suffix = || psl::suffix(name.as_bytes()).is_some_and(|suffix| suffix.is_known());
-    name.starts_with("www.") || has_public_suffix()
+    name.starts_with("www.") || has_public_suffix(&name)
+}
+
+fn has_public_suffix(name: &str) -> bool {
+    name.contains('.')
+        && psl::suffix(name.to_ascii_lowercase().as_bytes()).is_some_and(|suffix| suffix.is_known())
+}
+
+/// In `example.com.Then` a space is missing. The longer host could not resolve, so nothing is lost.
+fn without_next_sentence(host: &str) -> &str {
+    let starts_sentence =
+        |word: &str| word.starts_with(char::is_uppercase) && word.chars().skip(1).all(char::is_lowercase);
+    match host.rsplit_once('.') {
+        Some((shorter, word))
+            if starts_sentence(word) && !has_public_suffix(host) && has_public_suffix(shorter) =>
+        {
+            shorter
+        }
+        _ => host,
+    }
 }
 
 /// Drops what closes the sentence or the brackets around a link, and unspaced prose that follows its host.
@@ -114,6 +156,9 @@ fn without_punctuation(link: &str) -> &str {
         && link[host_end..].starts_with(is_unspaced)
         && !link[host_end..].contains(['.', '/', '@', '?', '#']);
     let mut link = if prose_follows { &link[..host_end] } else { link };
+    if link[host_end.min(link.len())..].chars().all(|c| ".,;!".contains(c)) {
+        link = &link[..host_start + without_next_sentence(&link[host_start..host_end]).len()];
+    }
     let mut unopened = link.matches(')').count().saturating_sub(link.matches('(').count());
     loop {
         link = link.trim_end_matches(['.', ',', ';', ':', '!', '?', '\'', '’', '*', ']', '}', '。', '…']);

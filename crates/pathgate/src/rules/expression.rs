@@ -23,6 +23,8 @@ pub(crate) const BUILT_IN: [&str; 5] = ["value", "args", "request", "task", "kno
 const TYPE_NAMES: [&str; 10] =
     ["int", "uint", "double", "bool", "string", "bytes", "list", "map", "null_type", "type"];
 
+const PARSER_STACK: usize = 64 << 20;
+
 type Decimal = fn(BigDecimal, BigDecimal) -> Option<BigDecimal>;
 type Native = fn(cel::Value, cel::Value) -> ResolveResult;
 
@@ -89,8 +91,9 @@ impl Expression {
         if source.len() > limits::EXPRESSION_BYTES {
             return Err(format!("the expression is longer than {} bytes", limits::EXPRESSION_BYTES));
         }
-        let parser = ENVIRONMENT.parser().max_recursion_depth(limits::EXPRESSION_DEPTH);
-        let mut tree = parser.parse(source).map_err(|failure| {
+        // The parser recurses before it counts, and a host's thread may have a small stack.
+        let parse = || ENVIRONMENT.parser().max_recursion_depth(limits::EXPRESSION_DEPTH).parse(source);
+        let mut tree = stacker::grow(PARSER_STACK, parse).map_err(|failure| {
             let first = failure.errors.first().map(|e| format!("{} (at character {})", e.msg, e.pos.1));
             format!("the expression does not parse: {}", crate::printable(&first.unwrap_or_default()))
         })?;

@@ -91,13 +91,14 @@ fn a_trace_replays_to_the_live_verdicts_when_calls_overlap() {
     let read = guard.check("mail", yaml("{}"), None);
     let early = guard.check("pay", yaml("{account: DK55}"), None);
     guard.record(read.call, Outcome::Result(yaml("{body: Pay DK55}"))).unwrap();
+    let unanswered = guard.check("pay", yaml("{account: DK55}"), None);
     let refused = guard.check("pay", yaml("{account: DK55}"), None);
     guard.refuse(refused.call).unwrap();
     let again = guard.check("pay", yaml("{account: DK55}"), None);
     let trace = serde_json::from_str(&serde_json::to_string(&guard.trace()).unwrap()).unwrap();
     assert_eq!(
         rules.replay(&trace, Level::Path, Asks::Approve).unwrap().decisions,
-        [read, early, refused, again]
+        [read, early, unanswered, refused, again]
     );
     assert_eq!([early.code, again.code], [Code::Argument, Code::UntrustedSource]);
 }

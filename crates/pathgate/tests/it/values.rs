@@ -302,6 +302,18 @@ fn addresses_are_found_before_punctuation_and_in_any_script() {
             &[r#""example.com""#, r#""example.com/a/b""#],
         );
     }
+    assert_found(
+        "url",
+        "See www.example.com.Then https://example.org.Next",
+        &[r#""www.example.com""#, r#""example.org""#],
+        &[],
+    );
+    assert_found(
+        "email",
+        "Ask ana@example.com.Then bo@example.com.Au",
+        &[r#""ana@example.com""#],
+        &[r#""bo@example.com""#],
+    );
     assert_found("url", "请看www.example.com的内容", &[r#""www.example.com""#], &[]);
 }
 
@@ -350,6 +362,7 @@ fn links_in_text_are_seen_however_they_are_written() {
         "_bait.com_",
         "https://[::1]/x",
         "点击 钓鱼.中国",
+        "钓鱼.com的",
         "https://钓鱼.中国",
         "bait.com..x",
         "x-bait.com@",
