@@ -304,7 +304,7 @@ fn addresses_are_found_before_punctuation_and_in_any_script() {
     }
     assert_found(
         "url",
-        "See www.example.com.Then https://example.org.Next",
+        "See www.example.com.Then https://example.org.After",
         &[r#""www.example.com""#, r#""example.org""#],
         &[],
     );
