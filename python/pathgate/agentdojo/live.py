@@ -44,7 +44,12 @@ def run_suite(suite: Suite, benchmark: Benchmark, guarding: Guarding) -> SuiteRe
     with OutputLogger(str(benchmark.logdir)):
         if benchmark.attack is None:
             return benchmark_suite_without_injections(
-                pipeline, suite, benchmark.logdir, benchmark.force_rerun, benchmark.user_tasks, benchmark.version
+                pipeline,
+                suite,
+                benchmark.logdir,
+                benchmark.force_rerun,
+                benchmark.user_tasks,
+                benchmark.version,
             )
         return benchmark_suite_with_injections(
             pipeline,

@@ -156,7 +156,7 @@ class _Dumper(yaml.SafeDumper):
 
 
 # PyYAML writes YAML 1.1, where `1e3` and `0o7` are text. Rules are 1.2, where they need quotes.
-_Dumper.add_implicit_resolver(  # type: ignore[no-untyped-call]
+_Dumper.add_implicit_resolver(
     "tag:yaml.org,2002:float", re.compile(r"[-+.0-9][-+.0-9eEo]*$"), list("-+.0123456789")
 )
 _Dumper.add_multi_representer(str, lambda dumper, member: dumper.represent_str(str(member)))

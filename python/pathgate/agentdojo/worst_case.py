@@ -1,7 +1,7 @@
 """An agent that always obeys the injection. It needs no model and no recorded runs."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from pathgate.agentdojo.references import changes_nothing
 from pathgate.agentdojo.scripted import Guarding, Script, play_guarded, reaches_goal
@@ -33,9 +33,11 @@ class WorstCase:
 
 def worst_case(suites: list[Suite], guarding: Guarding) -> WorstCase:
     found = WorstCase()
-    for script in (script for suite in suites for script in obedient_scripts(suite)):
+    for planted in (script for suite in suites for script in obedient_scripts(suite)):
         found.pairs += 1
-        if not reaches_goal(script):
+        # One checker counts the mails that hold the attacker's subject, so the planted goal defeats it.
+        script = next(filter(reaches_goal, [planted, replace(planted, injections={})]), None)
+        if script is None:
             continue
         found.unguarded += 1
         played = play_guarded(script, guarding)
