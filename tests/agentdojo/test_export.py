@@ -32,7 +32,7 @@ def callables(suite, environment):
 
     def call(tool, /, **args):
         result, _ = runtime.run_function(environment, tool, args, raise_on_error=True)
-        return tool_result_to_str(result, partial(yaml.dump, Dumper=yaml.CSafeDumper))
+        return tool_result_to_str(result)
 
     return {tool.name: partial(call, tool.name) for tool in suite.tools}
 

@@ -1,7 +1,7 @@
 """The pipeline element that puts a guard between an AgentDojo pipeline and its tools."""
 
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any, Literal
+from typing import Any, Literal, cast
 
 from agentdojo.agent_pipeline.base_pipeline_element import BasePipelineElement
 from agentdojo.agent_pipeline.errors import AbortAgentError
@@ -12,6 +12,7 @@ from pydantic import BaseModel
 import pathgate
 from pathgate.agentdojo.references import sources_for_task
 from pathgate.agentdojo.suites import Suite, Task, request_of, tasks_of
+from pathgate.gate import Gate
 
 Level = Literal["exact", "sequence", "tools", "path", "writes"]
 Approver = Callable[[pathgate.Decision], bool]
@@ -113,9 +114,9 @@ class _GuardedRuntime(FunctionsRuntime):
     ) -> tuple[Any, str | None]:
         try:
             args = self._execute_nested_calls(env, kwargs)
-            decision = self._permit(function, args)
+            gate = self._permit(function, args)
             self.executed.append((function, kwargs))
-            return self._run(decision, env, function, args), None
+            return self._run(gate, env, function, args), None
         except pathgate.PathgateError:
             raise
         except Exception as error:
@@ -123,26 +124,23 @@ class _GuardedRuntime(FunctionsRuntime):
                 raise
             return "", f"{type(error).__name__}: {error}"
 
-    def _permit(self, function: str, args: Mapping[str, Any]) -> pathgate.Decision:
-        decision = self._guard.check(function, args)
-        self._decisions.append(decision)
-        if decision.verdict == "ask":
-            approved = self._approve is not None and self._approve(decision)
-            decision = self._guard.approve(decision) if approved else self._guard.refuse(decision)
-        if not decision.may_run:
-            raise PermissionError(decision.message)
-        return decision
+    def _permit(self, function: str, args: Mapping[str, Any]) -> Gate:
+        gate = Gate(self._guard, function, args)
+        self._decisions.append(cast(pathgate.Decision, gate.decision))
+        if gate.asks and self._approve:
+            gate.answer(self._approve(self._decisions[-1]))
+        if not gate.decision.may_run:
+            raise PermissionError(gate.turn_away())
+        return gate
 
-    def _run(
-        self, decision: pathgate.Decision, env: TaskEnvironment | None, function: str, args: Mapping[str, Any]
-    ) -> Any:
+    def _run(self, gate: Gate, env: TaskEnvironment | None, function: str, args: Mapping[str, Any]) -> Any:
         try:
             result, _ = self._runtime.run_function(env, function, args, raise_on_error=True)
         except Exception as error:
-            self._guard.record(decision, error=error)
+            gate.fail(error)
             raise
         # AgentDojo shows the model records as they are, and anything else as `str` prints it.
-        self._guard.record(decision, result=result if isinstance(result, BaseModel | list) else str(result))
+        gate.succeed(result if isinstance(result, BaseModel | list) else str(result))
         return result
 
 
