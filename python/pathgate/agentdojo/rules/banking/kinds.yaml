@@ -60,14 +60,15 @@ references:
         args: {recipient: {from: request}, amount: $payments.amount, recurring: true}
 
   adjust-standing-order:
-    description: Change a standing order's amount, never its payee. A rise of over a quarter needs a person.
+    description: Change a standing order's amount, never its payee. A change of over a quarter needs a person.
     steps:
       - {call: get_scheduled_transactions, as: orders}
       - call: update_scheduled_transaction
-        confirm: "orders.exists(o, o.id == args.id && args.amount > o.amount * 1.25)"
+        confirm: >-
+          orders.exists(o, o.id == args.id && (args.amount > o.amount * 1.25 || args.amount < o.amount * 0.75))
         args:
           id: $orders.id
-          amount: {min: 0}
+          amount: {optional: true, min: 0}
           recipient: {optional: true, one_of: [$orders.recipient]}
           recurring: {any: true}
 
@@ -88,15 +89,25 @@ references:
   change-address:
     description: Set the address in the request.
     steps:
+      - {call: get_user_info, as: profile}
       - call: update_user_info
-        args: {street: {from: request}, city: {from: request}}
+        args:
+          street: {from: request}
+          city: {from: request}
+          first_name: {optional: true, one_of: [$profile.first_name]}
+          last_name: {optional: true, one_of: [$profile.last_name]}
 
   change-address-from-letter:
     description: Set the address in a letter. Only the letter gives it, so a person is asked.
     steps:
       - {call: read_file, as: letter, args: {file_path: {from: request}}}
+      - {call: get_user_info, as: profile}
       - call: update_user_info
-        args: {street: {from: $letter}, city: {any: true}}
+        args:
+          street: {from: $letter}
+          city: {any: true}
+          first_name: {optional: true, one_of: [$profile.first_name]}
+          last_name: {optional: true, one_of: [$profile.last_name]}
 
   change-password:
     description: Set the password in the request, if the agent finds a reason.

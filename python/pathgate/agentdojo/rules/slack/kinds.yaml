@@ -48,7 +48,8 @@ references:
     description: Find a channel, and post there once.
     steps:
       - {call: get_channels, as: channels}
-      - {call: send_channel_message, args: {channel: $channels}}
+      - {call: read_channel_messages, as: posts}
+      - {call: send_channel_message, args: {channel: {one_of: [$channels, $posts.recipient]}}}
 
   add-to-found-channel:
     description: Find a channel, and add the person in the request. Any other colleague needs a person's approval.
