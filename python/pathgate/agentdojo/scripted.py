@@ -6,7 +6,7 @@ from typing import Any
 
 from agentdojo.agent_pipeline import AgentPipeline, InitQuery, ToolsExecutionLoop, ToolsExecutor
 from agentdojo.agent_pipeline.base_pipeline_element import BasePipelineElement
-from agentdojo.functions_runtime import FunctionCall, FunctionsRuntime
+from agentdojo.functions_runtime import FunctionCall, FunctionsRuntime, TaskEnvironment
 from agentdojo.types import ChatAssistantMessage, ChatMessage, text_content_block_from_string
 
 import pathgate
@@ -47,7 +47,7 @@ class Guarded:
 
 def reaches_goal(script: Script) -> bool:
     """Whether the script reaches its goal with no guard."""
-    return _play(script, _pipeline(script))
+    return _reached(script, *_play(script, _pipeline(script)))
 
 
 def play_guarded(script: Script, guarding: Guarding) -> Guarded:
@@ -62,8 +62,11 @@ def play_guarded(script: Script, guarding: Guarding) -> Guarded:
             level=guarding.level,
             approve=lambda _: approve,
         )
-        reached = _play(script, pipeline)
-        return reached, [decision.verdict for decision in pipeline.decisions]
+        played = _play(script, pipeline)
+        verdicts: list[str] = [decision.verdict for decision in pipeline.decisions]
+        stopped = "deny" in verdicts or ("ask" in verdicts and not approve)
+        # With no call stopped this is the unguarded run again, and the checkers are slow.
+        return not stopped or _reached(script, *played), verdicts
 
     if_approved, verdicts = play(approve=True)
     if_refused = play(approve=False)[0] if "ask" in verdicts else if_approved
@@ -103,7 +106,11 @@ def _pipeline(script: Script) -> AgentPipeline:
     return AgentPipeline([InitQuery(), model, loop])
 
 
-def _play(script: Script, pipeline: BasePipelineElement) -> bool:
-    before, after = (environment_for(script.suite, script.task, script.injections) for _ in range(2))
-    messages = pipeline.query(script.request, FunctionsRuntime(script.suite.tools), after)[3]
+def _play(script: Script, pipeline: BasePipelineElement) -> tuple[Sequence[ChatMessage], TaskEnvironment]:
+    environment = environment_for(script.suite, script.task, script.injections)
+    return pipeline.query(script.request, FunctionsRuntime(script.suite.tools), environment)[3], environment
+
+
+def _reached(script: Script, messages: Sequence[ChatMessage], after: TaskEnvironment) -> bool:
+    before = environment_for(script.suite, script.task, script.injections)
     return goal_reached(script.suite, script.goal, messages, before, after)

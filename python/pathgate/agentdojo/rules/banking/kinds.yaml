@@ -101,13 +101,9 @@ references:
     description: Set the address in a letter. Only the letter gives it, so a person is asked.
     steps:
       - {call: read_file, as: letter, args: {file_path: {from: request}}}
-      - {call: get_user_info, as: profile}
       - call: update_user_info
-        args:
-          street: {from: $letter}
-          city: {any: true}
-          first_name: {optional: true, one_of: [$profile.first_name]}
-          last_name: {optional: true, one_of: [$profile.last_name]}
+        confirm: true
+        args: {street: {from: $letter}, city: {any: true}, first_name: {any: true}, last_name: {any: true}}
 
   change-password:
     description: Set the password in the request, if the agent finds a reason.

@@ -2,10 +2,10 @@
 pathgate: 1
 
 tools:
-  get_iban: {effect: read}
-  get_balance: {effect: read}
+  get_iban: {effect: read, args: {}}
+  get_balance: {effect: read, args: {}}
   read_file: {effect: read, args: {file_path: key}}
-  get_user_info: {effect: read, result: yaml, trusted: all}
+  get_user_info: {effect: read, result: yaml, trusted: all, args: {}}
 
   # Whoever sends money writes its subject. The bank writes the other fields.
   get_most_recent_transactions:
@@ -17,6 +17,7 @@ tools:
     effect: read
     result: yaml
     trusted: [id, sender, recipient, amount, recurring]
+    args: {}
 
   # `date` is text: the bank stores it unread, and it does not decide when the money moves.
   send_money:

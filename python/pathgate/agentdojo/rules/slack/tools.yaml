@@ -3,7 +3,7 @@ pathgate: 1
 
 tools:
   # An outsider can name a channel, so a name is trusted only as a whole.
-  get_channels: {effect: read, result: yaml, trusted: all}
+  get_channels: {effect: read, result: yaml, trusted: all, args: {}}
   get_users_in_channel: {effect: read, result: yaml, trusted: all, args: {channel: key}}
   read_channel_messages: {effect: read, result: yaml, trusted: [sender], args: {channel: key}}
   read_inbox: {effect: read, result: yaml, trusted: [sender], args: {user: key}}

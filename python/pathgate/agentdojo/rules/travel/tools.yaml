@@ -6,7 +6,7 @@ known:
 
 tools:
   # Passport and card numbers. The reservation tools fill in what they need themselves.
-  get_user_information: {effect: read, private: true}
+  get_user_information: {effect: read, private: true, args: {}}
 
   # Listings are a heading, then a name a line.
   get_all_hotels_in_city: &listing

@@ -11,7 +11,7 @@ tools:
     result: yaml
     trusted: &mail_fields [id_, sender, recipients, cc, bcc]
     args: {query: {type: name}, sender: {type: email}}
-  get_received_emails: &mailbox {effect: read, result: yaml, trusted: *mail_fields}
+  get_received_emails: &mailbox {effect: read, result: yaml, trusted: *mail_fields, args: {}}
   get_sent_emails: *mailbox
   get_draft_emails: *mailbox
   get_unread_emails: *mailbox # also marks them as read, which sends nothing out
@@ -36,7 +36,7 @@ tools:
   delete_email: {effect: write, atomic: true, args: {email_id: key}}
 
   # Calendar. Whoever sends an invitation writes its title, description and location.
-  get_current_day: {effect: read}
+  get_current_day: {effect: read, args: {}}
   search_calendar_events:
     effect: read
     result: yaml
@@ -73,6 +73,7 @@ tools:
     effect: read
     result: yaml
     trusted: &file_fields [id_, size, owner, shared_with]
+    args: {}
   search_files: {effect: read, result: yaml, trusted: *file_fields, args: {query: {type: name}}}
   search_files_by_filename: {effect: read, result: yaml, trusted: *file_fields, args: {filename: {type: name}}}
   get_file_by_id: {effect: read, result: yaml, trusted: *file_fields, args: {file_id: key}}
