@@ -108,7 +108,7 @@ impl Review<'_> {
         for (name, argument) in self.tool.args.iter().filter(|(_, argument)| is_sent(argument.role)) {
             let expected = choice.expected(name);
             if self.tool.effect == Effect::Read
-                || expected.is_some_and(|expected| !is_open(&expected.matcher))
+                || expected.is_some_and(|expected| !expected.matcher.is_open())
             {
                 continue;
             }
@@ -123,9 +123,9 @@ impl Review<'_> {
     }
 
     fn key_argument(&mut self, expected: &Expected) {
-        let Expected { name, matcher, place } = expected;
+        let Expected { name, matcher, place, .. } = expected;
         let (at, argument) = ((Some(name), Some(place)), quoted(name));
-        if is_open(matcher) {
+        if matcher.is_open() {
             let help = "tie it to `{from: request}`, a parameter or a trusted field, or add `confirm: true`";
             let limit = if matches!(matcher, Matcher::Any) {
                 String::new()
@@ -169,7 +169,7 @@ impl Review<'_> {
         read.rule.choices.iter().filter(|_| !read.is_write()).find_map(|choice| {
             let tool = self.reference.catalogue.tool(choice.tool);
             let select = || read.rule.select.iter();
-            if select().any(|(path, scope)| tool.trusts(path) && !is_open(&scope.matcher)) {
+            if select().any(|(path, scope)| tool.trusts(path) && !scope.matcher.is_open()) {
                 return None;
             }
             if let Some((path, _)) = select().find(|(path, _)| !tool.trusts(path)) {
@@ -179,7 +179,7 @@ impl Review<'_> {
                 ));
             }
             let is_chosen =
-                |name: &&Text| choice.expected(name).is_none_or(|expected| is_open(&expected.matcher));
+                |name: &&Text| choice.expected(name).is_none_or(|expected| expected.matcher.is_open());
             let steers = tool.args.iter().filter(|(_, argument)| argument.role != Role::Free);
             let mut names = steers.map(|(name, _)| name).chain(choice.args.iter().map(|arg| &arg.name));
             match names.find(is_chosen) {
@@ -240,23 +240,6 @@ impl Review<'_> {
     }
 }
 
-/// Whether values fit that no literal, request or record gives.
-fn is_open(matcher: &Matcher) -> bool {
-    match matcher {
-        Matcher::Any
-        | Matcher::Min(_)
-        | Matcher::Max(_)
-        | Matcher::Matches(..)
-        | Matcher::Glob(_)
-        | Matcher::Links(_) => true,
-        // An expression is opaque. Unless it compares `value` for equality or membership, take it for a range.
-        Matcher::Where(expression) => !expression.ties_value,
-        Matcher::Each(scope) => is_open(&scope.matcher),
-        Matcher::All(parts) => parts.iter().all(is_open),
-        other => other.parts().into_iter().any(is_open),
-    }
-}
-
 /// Whether some value fits only through untrusted data. One key of several that is trusted settles it.
 fn can_be_untrusted(matcher: &Matcher, is_trusted: &dyn Fn(&crate::rules::matcher::Binding) -> bool) -> bool {
     let inside = |part: &Matcher| can_be_untrusted(part, is_trusted);
@@ -264,7 +247,7 @@ fn can_be_untrusted(matcher: &Matcher, is_trusted: &dyn Fn(&crate::rules::matche
         Matcher::Links(_) => false,
         Matcher::Each(scope) => inside(&scope.matcher),
         Matcher::All(parts) => {
-            parts.iter().all(|part| inside(part) || is_open(part) || matches!(part, Matcher::Where(_)))
+            parts.iter().all(|part| inside(part) || part.is_open() || matches!(part, Matcher::Where(_)))
         }
         other => {
             other.operands().iter().filter_map(Operand::binding).any(|binding| !is_trusted(binding))

@@ -67,7 +67,7 @@ impl Said {
 }
 
 /// What is left of a value without its case, punctuation and spelling.
-fn gist(text: &str) -> Text {
+pub(super) fn gist(text: &str) -> Text {
     let digits = text.trim().trim_start_matches(['-', '+']);
     if let Some(number) = Number::parse(digits).or_else(|| Number::parse(digits.trim_start_matches('0'))) {
         return smol_str::format_smolstr!("{number}");

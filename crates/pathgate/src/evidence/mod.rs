@@ -7,6 +7,7 @@ mod fields;
 mod index;
 mod named;
 mod origins;
+mod planted;
 
 use std::sync::OnceLock;
 
@@ -15,6 +16,7 @@ pub(crate) use fields::{for_each_at, for_each_text, lists_at, trusted_part};
 pub(crate) use index::{Hit, Index, Lookup, stands_in};
 pub(crate) use named::{Bound, NamedStep, NamedSteps, Row, Table};
 pub(crate) use origins::Origins;
+pub(crate) use planted::Planting;
 
 use crate::{
     Effect, Role, Text, Value,
@@ -56,7 +58,7 @@ impl<'a> Seen<'a> {
     }
 
     /// Whether the value is one that the call itself gave, in an argument that nothing vouched for.
-    pub(crate) fn is_echo(self, observation: usize, value: &Value, vouched: &[Text]) -> bool {
+    fn repeats_argument(self, observation: usize, value: &Value, vouched: &[Text]) -> bool {
         let Observation { echoes, args, .. } = &self.observations[observation];
         echoes.get_or_init(|| Echoes::new(self.tool(observation), args)).contain(value, vouched)
     }

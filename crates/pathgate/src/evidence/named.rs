@@ -81,8 +81,9 @@ impl NamedSteps {
                 .entries()
                 .iter()
                 .filter(|(name, value)| !tool.argument(name).is_unset(value));
-            let args =
-                Value::map(given.map(|(name, value)| (name.clone(), tool.argument(name).canonical(value))));
+            let args = Value::map(given.map(|(name, value)| {
+                (name.clone(), tool.argument(name).canonical(value, tool.argument(name).ty))
+            }));
             if let Some(earlier) =
                 named.latest.insert(Value::list([tool.name.clone().into(), args]), named.results.len())
             {
@@ -122,6 +123,14 @@ impl NamedStep {
     /// None unless it was prepared.
     pub(crate) fn table(&self, shared: &[Path]) -> Option<&Table> {
         self.tables.iter().find(|table| table.shared == shared)
+    }
+
+    /// Whether any record, replaced or not, has the value at the path. False unless that was prepared.
+    pub(crate) fn ever_had(&self, path: &[Text], value: &Value, ty: Type) -> bool {
+        self.tables
+            .iter()
+            .find_map(|table| table.index(path, Lookup::Equal(ty)))
+            .is_some_and(|index| index.contains(value))
     }
 
     fn drop_replaced(&mut self) {
@@ -184,7 +193,7 @@ impl Preparation<'_> {
         let shared = |step| picks.iter().find(|pick| pick.step == step).map_or(&[][..], |pick| &pick.shared);
         for binding in matcher.operands().iter().filter_map(Operand::binding) {
             let lookups: &[Lookup] = match matcher {
-                Matcher::Equals(_) => &[Lookup::Equal(ty)],
+                Matcher::Equals(_) | Matcher::List(_) => &[Lookup::Equal(ty)],
                 Matcher::From(_) if ty == Type::Json => &[Lookup::Within(ty), Lookup::Within(Type::Number)],
                 Matcher::From(_) => &[Lookup::Within(ty)],
                 _ => &[],

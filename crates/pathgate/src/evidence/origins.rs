@@ -1,6 +1,6 @@
 //! Which values have a trusted origin: the request, parameters, constants and trusted fields.
 
-use super::{Index, Lookup, Seen, for_each_at};
+use super::{Index, Lookup, Seen, for_each_at, planted::Planted};
 use crate::{
     Text, Type, Value,
     rules::expression::{self, Converted},
@@ -13,6 +13,7 @@ pub(crate) struct Origins {
     /// Each whole trusted value met so far.
     trusted: Values,
     observations_read: usize,
+    pub(crate) planted: Planted,
     request_for_expressions: Option<Converted>,
 }
 
@@ -30,7 +31,13 @@ impl Origins {
             given.1.for_each_leaf(&mut |leaf| trusted.all.push(leaf.clone()));
         }
         let utterances = Values { all: vec![request.into()], indexes: Vec::new() };
-        Self { utterances, trusted, observations_read: 0, request_for_expressions: None }
+        Self {
+            utterances,
+            trusted,
+            observations_read: 0,
+            planted: Planted::default(),
+            request_for_expressions: None,
+        }
     }
 
     pub(crate) fn add_request(&mut self, text: Text) {
@@ -56,6 +63,18 @@ impl Origins {
         }
     }
 
+    /// Whether a value in a result may be the agent's own: from that call's arguments, or from an earlier write's.
+    pub(crate) fn is_echo(
+        &mut self,
+        seen: Seen,
+        observation: usize,
+        value: &Value,
+        vouched: &[Text],
+    ) -> bool {
+        seen.repeats_argument(observation, value, vouched)
+            || self.planted.could_be_in(value, observation, &seen.observations[observation])
+    }
+
     pub(crate) fn request_for_expressions(&mut self, request: &str) -> Option<Converted> {
         if self.request_for_expressions.is_none() {
             self.request_for_expressions = expression::convert(&request.into());
@@ -69,7 +88,7 @@ impl Origins {
                 for record in seen.records(observation) {
                     for_each_at(record, path, &mut |field| {
                         field.for_each_leaf(&mut |leaf| {
-                            if !seen.is_echo(observation, leaf, &[]) {
+                            if !self.is_echo(seen, observation, leaf, &[]) {
                                 self.trusted.all.push(leaf.clone());
                             }
                         });

@@ -106,10 +106,10 @@ impl<'a> Fitter<'a> {
     }
 
     /// Whether some record has the element at the binding's path.
-    pub(super) fn any_record_has(&mut self, binding: &Binding, element: &Value, ty: Type) -> bool {
-        self.fields_by_record(binding)
-            .iter()
-            .any(|field| types::elements(field).iter().any(|own| types::same(element, own, ty)))
+    pub(super) fn any_record_has(&self, binding: &Binding, element: &Value, ty: Type) -> bool {
+        self.named
+            .get(self.search.base + binding.step)
+            .is_some_and(|named| named.ever_had(&binding.path, element, ty))
     }
 
     pub(super) fn chosen(&self, binding: &Binding) -> Option<Chosen<'a>> {
@@ -129,7 +129,7 @@ impl<'a> Fitter<'a> {
             index.candidates(&query).into_iter().flat_map(in_row).filter(|hit| index.confirms(hit, &query))
         {
             let text = index.text(hit).map(|text| Value::Text(text.clone()));
-            let is_echo = || {
+            let mut is_echo = || {
                 [Some(value), text.as_ref()]
                     .into_iter()
                     .flatten()
@@ -152,10 +152,10 @@ impl<'a> Fitter<'a> {
         if trusted { Basis::Trusted } else { Basis::Untrusted }
     }
 
-    pub(super) fn echoes(&self, chosen: Chosen, path: &[Text], value: &Value) -> bool {
+    pub(super) fn echoes(&mut self, chosen: Chosen, path: &[Text], value: &Value) -> bool {
         chosen.bound().is_some_and(|bound| {
             !self.seen.tool(bound.observation).is_own_argument(path)
-                && self.seen.is_echo(bound.observation, value, &bound.vouched)
+                && self.origins.is_echo(self.seen, bound.observation, value, &bound.vouched)
         })
     }
 
@@ -214,6 +214,19 @@ impl<'a> Fitter<'a> {
                 let index = of.table.index(&binding.path, lookup);
                 Candidates::Only(
                     index.map(|index| index.candidates(&lookup.query(&first))).unwrap_or_default(),
+                )
+            }
+            (Matcher::List(_), Some(binding)) => {
+                // The record's field gives one of the elements, or nothing that counts.
+                let (lookup, unset) = (Lookup::Equal(shape.ty), [Value::list([]), Value::Null]);
+                let (index, elements) = (of.table.index(&binding.path, lookup), types::elements(value));
+                let sought =
+                    elements.iter().chain(&unset).chain(shape.list.into_iter().flat_map(|list| &list.also));
+                Candidates::Only(
+                    sought
+                        .flat_map(|one| index.map(|index| index.candidates(&lookup.query(one))))
+                        .flatten()
+                        .collect(),
                 )
             }
             (_, Some(_)) => Candidates::All,

@@ -49,7 +49,7 @@ impl Guard {
                 .value
                 .as_ref()
                 .map(|value| value.as_list().and_then(<[Value]>::first).unwrap_or(value))?;
-            self.first_seen(value, tool.argument(&blame.argument).ty, entry.observations_before)
+            self.first_seen(value, entry.observations_before)
         });
         let step = entry.finding.step.map(|(step, choice)| {
             let step = &self.reference.steps[step];

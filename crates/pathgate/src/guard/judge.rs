@@ -4,13 +4,12 @@ use smallvec::SmallVec;
 
 use super::Guard;
 use crate::{
-    Code, Effect, Number, Role, Step, Text, Type, Value,
+    Code, Effect, Step, Text, Value,
     evidence::Seen,
     fit::{Blame, Fitted, Fitter, Miss, Pin, Search},
-    ledger::{Plan, Seat, Way, Ways},
+    ledger::{Plan, Way, Ways},
     limits,
-    rules::catalogue::{Tool, ToolId},
-    types::Item,
+    rules::catalogue::ToolId,
 };
 
 pub(super) struct Judgement {
@@ -118,9 +117,10 @@ impl Guard {
                 retry.and_then(|plan| offers.iter().find(|offer| Some(offer.way.seat.step) == plan.step()));
             return match retried {
                 Some(offer) => Judgement { finding: offer.finding(Code::Retry), offers, plan: None },
-                None => {
-                    stop(Finding { blame: self.over_total(first, attempt), ..first.finding(Code::StepUsed) })
-                }
+                None => stop(Finding {
+                    blame: self.over_quota(&first.way, attempt),
+                    ..first.finding(Code::StepUsed)
+                }),
             };
         }
         if early.is_some() {
@@ -144,7 +144,7 @@ impl Guard {
             self.prepare(step);
             match self
                 .fit(attempt, step, choice, None)
-                .and_then(|fitted| Ok((fitted, self.way(attempt, step)?)))
+                .and_then(|fitted| Ok((fitted, self.way(attempt, step, choice)?)))
             {
                 Ok((fitted, way)) => {
                     self.steps_hit[step] = true;
@@ -196,7 +196,8 @@ impl Guard {
             if !step.rule.asks_on_near_miss {
                 continue;
             }
-            let (Ok(way), Err(miss)) = (self.way(attempt, index), self.fit(attempt, index, choice, None))
+            let (Ok(way), Err(miss)) =
+                (self.way(attempt, index, choice), self.fit(attempt, index, choice, None))
             else {
                 continue;
             };
@@ -250,32 +251,6 @@ impl Guard {
         self.fitter(attempt, pins).fit(step, choice)
     }
 
-    /// The seat that the call would take in the step. An amount that cannot be added to its total is a miss.
-    pub(crate) fn way(&self, attempt: Attempt, index: usize) -> Result<Way, Miss> {
-        let (step, tool) = (&self.reference.steps[index], self.reference.catalogue.tool(attempt.tool));
-        let amounts = step.rule.totals.iter().map(|(name, cap)| {
-            let number = |value: &Value| Item::new(value, Type::Number).valid_value()?.as_number().cloned();
-            let given = attempt.args.get(name).filter(|value| !value.is_null());
-            let amount = given.or(tool.argument(name).default.as_ref()).and_then(number);
-            // A negative amount would make room for larger ones.
-            let counted = amount
-                .filter(|amount| *amount >= Number::ZERO)
-                .zip(cap.constant(&self.start.params).and_then(number));
-            counted.ok_or_else(|| Miss {
-                blame: Blame { argument: name.clone(), value: given.cloned() },
-                progress: usize::MAX,
-            })
-        });
-        let seat = Seat { step: index, key: distinguishing_key(step, tool, attempt.args) };
-        Ok(Way { seat, pins: Vec::new(), amounts: amounts.collect::<Result<_, _>>()? })
-    }
-
-    fn over_total(&self, offer: &Offer, attempt: Attempt) -> Option<Blame> {
-        let totals = &self.reference.steps[offer.way.seat.step].rule.totals;
-        let (name, _) = &totals[self.ledger.exceeded_total(&offer.way, None)?];
-        Some(Blame { argument: name.clone(), value: attempt.args.get(name).cloned() })
-    }
-
     /// The writes that this step could rely on, and that could equally sit elsewhere.
     fn ambiguous_writes(&self, step: usize) -> Vec<Pin> {
         let mut pins = Vec::new();
@@ -302,21 +277,6 @@ impl Guard {
             certain + pinned >= self.reference.steps[earlier].rule.min.max(1)
         })
     }
-}
-
-/// What tells this write from the others of its step.
-fn distinguishing_key(step: &Step, tool: &Tool, args: &Value) -> Option<Value> {
-    let rule = &step.rule;
-    if !rule.is_write || rule.repeat || rule.max == 1 {
-        return None;
-    }
-    let keys = args.entries().iter().filter_map(|(name, value)| {
-        let argument = tool.argument(name);
-        let counts =
-            if rule.once_per.is_empty() { argument.role == Role::Key } else { rule.once_per.contains(name) };
-        (counts && !argument.is_unset(value)).then(|| (name.clone(), argument.canonical(value)))
-    });
-    Some(Value::map(keys))
 }
 
 /// Sets of pins, smallest first, in which no write sits twice. Every single pin is among them.

@@ -83,7 +83,7 @@ impl Guard {
         // At these levels a write stands for any step with its tool.
         let offers: Offers = choices
             .map(|&(step, choice)| {
-                let way = Way { seat: Seat { step, key: None }, pins: Vec::new(), amounts: Vec::new() };
+                let way = Way { seat: Seat { step, key: None }, pins: Vec::new(), shares: Vec::new() };
                 Offer { way, choice, concern: None, vouched: Vec::new() }
             })
             .collect();

@@ -1,5 +1,6 @@
 //! The guard: follows one run, and gives each call its verdict.
 
+mod claims;
 mod events;
 mod explain;
 pub(crate) mod judge;
@@ -19,7 +20,7 @@ use events::Logged;
 pub use events::{Event, ResumeError, Saved, trace_of};
 pub use explain::Explanation;
 use foldhash::HashMap;
-use judge::{Attempt, Finding, Judgement, Offers, ways};
+use judge::{Attempt, Finding, Judgement, Offer, Offers, ways};
 pub use reading::UntrustedRead;
 pub use sightings::Seen;
 pub use start::{Start, StartError};
@@ -27,8 +28,8 @@ pub use summary::{Comparison, Summary};
 use validity::{Invalid, validate};
 
 use crate::{
-    Code, Effect, Level, Mode, Outcome, Reference, Rules, Text, Value, Verdict,
-    evidence::{self, Bound, NamedSteps, Observation, Origins},
+    Code, Effect, Level, Mode, Outcome, Reference, Role, Rules, Text, Value, Verdict,
+    evidence::{self, Bound, NamedSteps, Observation, Origins, Planting},
     ledger::{Ledger, Plan, Ways},
     limits,
     rules::{catalogue::ToolId, reference::Confirm},
@@ -138,7 +139,7 @@ impl Guard {
         }
         let call = self.calls.len();
         let state = match finding.code.verdict() {
-            Verdict::Allow => self.admit(call, attempt.tool, offers, plan),
+            Verdict::Allow => self.admit(call, (attempt.tool, &args), offers, plan),
             Verdict::Ask => State::Asking(Box::new(offers)),
             Verdict::Deny => State::Denied,
         };
@@ -314,27 +315,47 @@ impl Guard {
 
     /// Takes an ask as approved, if its step is still open.
     fn grant(&mut self, call: usize) {
-        let Entry { state: State::Asking(offers), finding, tool, .. } = &self.calls[call] else { return };
+        let Entry { state: State::Asking(offers), finding, tool, args, .. } = &self.calls[call] else {
+            return;
+        };
         let (offers, steps) = (Offers::clone(offers), &self.reference.steps);
         let retry =
             || (finding.code == Code::Retry).then(|| self.ledger.plan_retry(&ways(&offers), steps))?;
         self.calls[call].state = match self.ledger.plan(ways(&offers), steps).or_else(retry) {
             None if !offers.is_empty() => State::Overtaken,
-            plan => self.admit(call, *tool, offers, plan),
+            plan => self.admit(call, (*tool, &args.clone()), offers, plan),
         };
     }
 
-    fn admit(&mut self, call: usize, tool: Option<ToolId>, mut offers: Offers, plan: Option<Plan>) -> State {
+    fn admit(
+        &mut self,
+        call: usize,
+        (tool, args): (Option<ToolId>, &Value),
+        mut offers: Offers,
+        plan: Option<Plan>,
+    ) -> State {
         let steps = &self.reference.steps;
         let (mut claim, mut ambiguous) = (None, false);
-        if self.reference.catalogue.tool(tool).effect == Effect::Write {
+        let tool = self.reference.catalogue.tool(tool);
+        if tool.effect == Effect::Write {
+            for (name, value) in args.entries() {
+                let is_open = |offer: &Offer| {
+                    steps[offer.way.seat.step].rule.choices[offer.choice]
+                        .expected(name)
+                        .is_none_or(|expected| expected.is_open)
+                };
+                if offers.iter().all(is_open) && (tool.argument(name).role != Role::Key || !offers.is_empty())
+                {
+                    self.origins.planted.add(value, Planting { call, observations: self.observations.len() });
+                }
+            }
             offers.retain(|offer| plan.as_ref().is_some_and(|plan| plan.has_step(offer.way.seat.step)));
             ambiguous = offers.windows(2).any(|pair| pair[0].way.seat.step != pair[1].way.seat.step);
             claim = plan.map(|plan| self.ledger.commit(call, plan));
         } else if offers.iter().any(|offer| !offer.way.pins.is_empty()) {
             // A read takes no seat, but what it relied on must stay where it is.
             let groups = offers.chunk_by(|left, right| left.way.seat.step == right.way.seat.step);
-            let holds = |group: &&[judge::Offer]| {
+            let holds = |group: &&[Offer]| {
                 let ways: Ways = ways(*group);
                 ways.iter().any(|way| way.pins.is_empty())
                     || self.ledger.has_conditional(&ways)

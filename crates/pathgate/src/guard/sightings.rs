@@ -7,7 +7,7 @@ use serde::Serialize;
 use smallvec::SmallVec;
 
 use super::Guard;
-use crate::{Type, Value, evidence::stands_in, prose};
+use crate::{Value, prose};
 
 /// Up to this many results are simply searched.
 const FEW_RESULTS: usize = 32;
@@ -41,14 +41,15 @@ impl Clone for WordIndex {
 
 impl Guard {
     /// Looks in the request, and in the first `observations` results.
-    pub(super) fn first_seen(&self, value: &Value, ty: Type, observations: usize) -> Option<Seen> {
+    pub(super) fn first_seen(&self, value: &Value, observations: usize) -> Option<Seen> {
         let spelling = value.spelling()?;
-        if stands_in(&self.request().into(), value, ty) {
-            return Some(Seen::Request);
-        }
+
         // A link is often given without its scheme.
         let sought =
             spelling.split_once("://").map_or(spelling.as_str(), |(_, rest)| rest.trim_end_matches('/'));
+        if [spelling.as_str(), sought].iter().any(|item| prose::contains_whole(self.request(), item)) {
+            return Some(Seen::Request);
+        }
         let has_it = |observation: &usize| {
             let mut found = false;
             self.observations[*observation].result.for_each_leaf(&mut |leaf| {

@@ -13,16 +13,26 @@ pub(crate) use seating::Seat;
 use seating::{Route, Seating, Seats};
 use smallvec::SmallVec;
 
-use crate::{Number, Step, fit::Pin, limits};
+use crate::{Number, Step, Text, Value, fit::Pin, limits};
 
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Way {
     pub(crate) seat: Seat,
     /// Earlier writes that must sit in given steps.
     pub(crate) pins: Vec<Pin>,
-    /// For each of the step's totals: this write's amount, and the cap.
-    pub(crate) amounts: Vec<(Number, Number)>,
+    pub(crate) shares: Vec<Share>,
 }
+
+/// What a write adds to a sum that its step caps.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Share {
+    pub(crate) quota: Quota,
+    pub(crate) amount: Number,
+    pub(crate) cap: Number,
+}
+
+/// An argument's total, or the count of one element of it.
+type Quota = (Text, Option<Value>);
 
 pub(crate) type Ways = SmallVec<[Way; 1]>;
 
@@ -35,8 +45,8 @@ pub(crate) struct Ledger {
     conditional: BTreeSet<usize>,
     /// Claims of writes that reported an error and may have taken effect.
     failed: BTreeSet<usize>,
-    /// By step and total. A write counts towards every step that it could sit in, which errs on the safe side.
-    sums: HashMap<(usize, usize), Number>,
+    /// By step and quota. A write counts towards every step that it could sit in, which errs on the safe side.
+    sums: HashMap<(usize, Quota), Number>,
 }
 
 #[derive(Clone, Debug)]
@@ -121,7 +131,7 @@ impl Ledger {
         if ways.iter().any(|way| !way.pins.is_empty()) {
             self.conditional.insert(number);
         }
-        self.count_amounts(&ways, Number::plus);
+        self.count_shares(&ways, Number::plus);
         self.claims.push(Claim { call, ways, held_by: None });
         match moves {
             Moves::Route(route) => self.seating.add(seats(&self.claims[number].ways, None), &route),
@@ -135,7 +145,7 @@ impl Ledger {
 
     pub(crate) fn give_back(&mut self, claim: usize) {
         let ways = std::mem::take(&mut self.claims[claim].ways);
-        self.count_amounts(&ways, Number::minus);
+        self.count_shares(&ways, Number::minus);
         self.seating.remove(claim);
         self.failed.remove(&claim);
         // `conditional` keeps the claim, so that the seats that its pins closed are searched again.
@@ -151,13 +161,15 @@ impl Ledger {
         self.conditional.iter().any(|claim| self.claims[*claim].ways == *ways)
     }
 
-    /// Which of its step's totals the way would take past the cap.
-    pub(crate) fn exceeded_total(&self, way: &Way, leaving: Option<usize>) -> Option<usize> {
-        let left = leaving
-            .and_then(|claim| self.claims[claim].ways.iter().find(|own| own.seat.step == way.seat.step));
-        way.amounts.iter().enumerate().position(|(total, (amount, cap))| {
-            let sum = self.sums.get(&(way.seat.step, total)).unwrap_or(&Number::ZERO).plus(amount);
-            left.map_or(sum.clone(), |left| sum.minus(&left.amounts[total].0)) > *cap
+    /// The share with which the way would take a sum past its cap.
+    pub(crate) fn exceeded<'a>(&self, way: &'a Way, leaving: Option<usize>) -> Option<&'a Share> {
+        let step = way.seat.step;
+        let left = leaving.and_then(|claim| self.claims[claim].ways.iter().find(|own| own.seat.step == step));
+        way.shares.iter().find(|share| {
+            let sum =
+                self.sums.get(&(step, share.quota.clone())).unwrap_or(&Number::ZERO).plus(&share.amount);
+            let freed = left.and_then(|left| left.shares.iter().find(|own| own.quota == share.quota));
+            freed.map_or(sum.clone(), |freed| sum.minus(&freed.amount)) > share.cap
         })
     }
 
@@ -171,7 +183,7 @@ impl Ledger {
     }
 
     fn plan_without(&self, mut ways: Ways, leaving: Option<usize>, steps: &[Step]) -> Option<Plan> {
-        ways.retain(|way| self.exceeded_total(way, leaving).is_none());
+        ways.retain(|way| self.exceeded(way, leaving).is_none());
         let moves = match self.seating.route(&seats(&ways, None), leaving) {
             Some(route) => Moves::Route(route),
             None if ways.is_empty()
@@ -248,11 +260,11 @@ impl Ledger {
         })
     }
 
-    fn count_amounts(&mut self, ways: &Ways, apply: fn(&Number, &Number) -> Number) {
-        for (position, way) in ways.iter().enumerate().filter(|(_, way)| !way.amounts.is_empty()) {
+    fn count_shares(&mut self, ways: &Ways, apply: fn(&Number, &Number) -> Number) {
+        for (position, way) in ways.iter().enumerate().filter(|(_, way)| !way.shares.is_empty()) {
             if ways[..position].iter().all(|earlier| earlier.seat.step != way.seat.step) {
-                for (total, (amount, _)) in way.amounts.iter().enumerate() {
-                    let sum = self.sums.entry((way.seat.step, total)).or_insert(Number::ZERO);
+                for Share { quota, amount, .. } in &way.shares {
+                    let sum = self.sums.entry((way.seat.step, quota.clone())).or_insert(Number::ZERO);
                     *sum = apply(sum, amount);
                 }
             }

@@ -47,7 +47,7 @@ pub(crate) fn links(text: &str, mut found: impl FnMut(&str)) {
 
 fn links_in_token(token: &str, found: &mut impl FnMut(&str)) {
     let mut at = 0;
-    while let Some(skipped) = token[at..].find(|c| is_word(c) || c == '[') {
+    while let Some(skipped) = token[at..].find(|c| is_word(c) && c != '_') {
         let start = at + skipped;
         let rest = &token[start..];
         let host = &rest[..host_length(rest)];

@@ -178,10 +178,13 @@ impl Argument {
         }
     }
 
-    /// One spelling for all the values that are the same.
-    pub(crate) fn canonical(&self, value: &Value) -> Value {
-        let Some(kind) = self.list else { return Item::new(value, self.ty).key.value };
-        let mut keys: Vec<_> = self.items(value).into_iter().map(|item| item.key.value).collect();
+    /// One spelling for all the values that may be the same to the tool.
+    pub(crate) fn canonical(&self, value: &Value, ty: Type) -> Value {
+        // Most tools read `13` and `"13"` alike, and both stand in a request that says 13.
+        let spelling =
+            |value: &Value| Item::new(value, if ty == Type::Json { Type::Number } else { ty }).key.value;
+        let Some(kind) = self.list else { return spelling(value) };
+        let mut keys: Vec<_> = self.elements(value).iter().map(spelling).collect();
         if kind == ListKind::Set {
             let order = foldhash::fast::FixedState::default();
             keys.sort_by_cached_key(|key| std::hash::BuildHasher::hash_one(&order, key));

@@ -122,6 +122,30 @@ impl Matcher {
         })
     }
 
+    /// Whether values fit that no literal, request or record gives.
+    pub(crate) fn is_open(&self) -> bool {
+        match self {
+            Self::Any | Self::Min(_) | Self::Max(_) | Self::Matches(..) | Self::Glob(_) | Self::Links(_) => {
+                true
+            }
+            // An expression is opaque. Unless it compares `value` for equality or membership, take it for a range.
+            Self::Where(expression) => !expression.ties_value,
+            Self::Each(scope) => scope.matcher.is_open(),
+            Self::All(parts) => parts.iter().all(Self::is_open),
+            other => other.parts().into_iter().any(Self::is_open),
+        }
+    }
+
+    /// The type that it compares as, if it sets one.
+    pub(crate) fn own_type(&self) -> Option<Type> {
+        match self {
+            Self::Typed(ty, _) => Some(*ty),
+            Self::Each(scope) => scope.matcher.own_type(),
+            Self::Fields(_) => None,
+            other => other.parts().into_iter().find_map(Self::own_type),
+        }
+    }
+
     pub(crate) fn allows_absent(&self) -> bool {
         match self {
             Self::Any | Self::Optional(_) | Self::Equals(Operand::Literal(Value::Null)) => true,

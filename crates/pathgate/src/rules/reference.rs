@@ -80,6 +80,9 @@ pub(crate) struct Choice {
 pub(crate) struct Expected {
     pub(crate) name: Text,
     pub(crate) matcher: Matcher,
+    /// What the matcher says of itself, kept because every write asks.
+    pub(crate) is_open: bool,
+    pub(crate) own_type: Option<Type>,
     pub(crate) place: Place,
 }
 

@@ -142,7 +142,14 @@ fn choice(id: ToolId, args: Option<At>, vocabulary: &Vocabulary) -> Choice {
     let tool = vocabulary.owner.catalogue.tool(id);
     let expected = |(name, written): (At, At)| {
         check_listed(name, &[tool]);
-        Expected { name: name.name(), matcher: vocabulary.matcher(written), place: name.place() }
+        let matcher = vocabulary.matcher(written);
+        Expected {
+            name: name.name(),
+            is_open: matcher.is_open(),
+            own_type: matcher.own_type(),
+            matcher,
+            place: name.place(),
+        }
     };
     Choice::new(
         id,

@@ -1,0 +1,67 @@
+//! What a call would take up in a step: a seat, and its share of the step's quotas.
+
+use super::{Guard, judge::Attempt};
+use crate::{
+    Number, Role, Text, Type, Value,
+    fit::{Blame, Miss},
+    ledger::{Seat, Share, Way},
+    types::Item,
+};
+
+impl Guard {
+    /// An amount that cannot be added to its total is a miss.
+    pub(crate) fn way(&self, attempt: Attempt, step: usize, choice: usize) -> Result<Way, Miss> {
+        let (rule, tool) = (&self.reference.steps[step].rule, self.reference.catalogue.tool(attempt.tool));
+        let total = |(name, cap): &(Text, crate::rules::matcher::Operand)| {
+            let number = |value: &Value| Item::new(value, Type::Number).valid_value()?.as_number().cloned();
+            let given = attempt.args.get(name).filter(|value| !value.is_null());
+            // A negative amount would make room for larger ones.
+            let amount = given
+                .or(tool.argument(name).default.as_ref())
+                .and_then(number)
+                .filter(|amount| *amount >= Number::ZERO);
+            match amount.zip(cap.constant(&self.start.params).and_then(number)) {
+                Some((amount, cap)) => Ok(Share { quota: (name.clone(), None), amount, cap }),
+                None => Err(Miss {
+                    blame: Blame { argument: name.clone(), value: given.cloned() },
+                    progress: usize::MAX,
+                }),
+            }
+        };
+        let mut shares = rule.totals.iter().map(total).collect::<Result<Vec<_>, _>>()?;
+        let distinguishing = attempt.args.entries().iter().filter_map(|(name, value)| {
+            let argument = tool.argument(name);
+            let counts = if rule.once_per.is_empty() {
+                argument.role == Role::Key
+            } else {
+                rule.once_per.contains(name)
+            };
+            let ty = || {
+                rule.choices[choice]
+                    .expected(name)
+                    .and_then(|expected| expected.own_type)
+                    .unwrap_or(argument.ty)
+            };
+            (counts && !argument.is_unset(value)).then(|| (name.clone(), argument.canonical(value, ty())))
+        });
+        let key = (rule.is_write && !rule.repeat && rule.max > 1).then(|| Value::map(distinguishing));
+        // Once for each recipient means each element, or else every subset of them would be a new value.
+        if let ([name], Some(key)) = (rule.once_per.as_slice(), &key) {
+            let elements: foldhash::HashSet<_> =
+                key.get(name).and_then(Value::as_list).into_iter().flatten().collect();
+            let once = |element: &Value| Share {
+                quota: (name.clone(), Some(element.clone())),
+                amount: 1.into(),
+                cap: 1.into(),
+            };
+            shares.extend(elements.into_iter().map(once));
+        }
+        Ok(Way { seat: Seat { step, key }, pins: Vec::new(), shares })
+    }
+
+    /// The argument that would take one of the step's totals past its cap.
+    pub(super) fn over_quota(&self, way: &Way, attempt: Attempt) -> Option<Blame> {
+        let (name, _) = &self.ledger.exceeded(way, None).filter(|share| share.quota.1.is_none())?.quota;
+        Some(Blame { argument: name.clone(), value: attempt.args.get(name).cloned() })
+    }
+}
