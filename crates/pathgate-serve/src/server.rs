@@ -29,6 +29,8 @@ pub struct Config {
     pub listen: String,
     pub store: Location,
     pub ask_expiry: Duration,
+    /// See [`Options::cache_bytes`].
+    pub cache_bytes: usize,
     /// Names by which browsers may reach the approvals page, besides `localhost` and IP addresses.
     pub page_hosts: Vec<String>,
 }
@@ -44,6 +46,8 @@ pub struct Server {
 impl Server {
     pub async fn bind(config: Config) -> Result<Self, Error> {
         let rules = pathgate_trace::load_rules(&config.rules)?;
+        #[cfg(unix)]
+        allow_many_connections();
         let cannot_listen = |error| Error::System(format!("listen on `{}`", config.listen), error);
         let listener = listen(&config.listen).await.map_err(cannot_listen)?;
         let url = format!("http://{}", listener.local_addr().map_err(cannot_listen)?);
@@ -51,7 +55,7 @@ impl Server {
             durability: Durability::All,
             ask_expiry: Some(config.ask_expiry),
             run_bytes: limits::RUN_BYTES,
-            ..Options::default()
+            cache_bytes: config.cache_bytes,
         };
         let store = Store::open(&config.store, options).await?;
         let host = Token::find(HOST_VARIABLE, &config.store, "token")?;
@@ -106,6 +110,17 @@ impl Server {
         // Standard error may be a pipe that nobody reads.
         let _ = tokio::time::timeout(Duration::from_secs(1), last_lines).await;
     }
+}
+
+/// The usual soft limit of 1,024 open files is below the service's own limits.
+#[cfg(unix)]
+fn allow_many_connections() {
+    use rustix::process::{Resource, getrlimit, setrlimit};
+    let mut limit = getrlimit(Resource::Nofile);
+    let wanted = (limits::CONNECTIONS as u64 + 256).min(limit.maximum.unwrap_or(u64::MAX));
+    limit.current = limit.current.map(|current| current.max(wanted));
+    // The service works under the lower limit too.
+    let _ = setrlimit(Resource::Nofile, limit);
 }
 
 /// With a longer queue than tokio's own, which a fleet that connects at once would overflow.

@@ -137,11 +137,7 @@ impl Lane {
         self.database = Some(database);
         let expired = changes.events.iter().filter(|event| event.answered_by.as_deref() == Some(EXPIRY));
         self.common.expired_asks.fetch_add(expired.count() as u64, Ordering::Relaxed);
-        for (id, run) in locked {
-            if let Ok(run) = run {
-                self.runs.put(id, run);
-            }
-        }
+        self.runs.put(locked.into_iter().filter_map(|(id, run)| Some((id, run.ok()?))));
     }
 
     /// On failure the connection is dropped, which rolls its transaction back.

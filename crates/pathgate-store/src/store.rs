@@ -24,7 +24,7 @@ pub struct Options {
     pub ask_expiry: Option<Duration>,
     /// Once a run's events are this large, it takes only answers.
     pub run_bytes: usize,
-    /// The size in the log of the runs whose guards stay in memory.
+    /// The size in the log of the runs whose guards stay in memory. Each counts as 16 KiB at least.
     pub cache_bytes: usize,
 }
 
@@ -42,7 +42,7 @@ impl Default for Options {
             durability: Durability::Writes,
             ask_expiry: None,
             run_bytes: usize::MAX,
-            cache_bytes: 64 << 20,
+            cache_bytes: 256 << 20,
         }
     }
 }

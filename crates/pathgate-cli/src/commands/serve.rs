@@ -25,15 +25,20 @@ pub struct Args {
     /// How long an ask waits for a person before it is refused
     #[arg(long, value_name = "DURATION", default_value = "15m", value_parser = duration)]
     ask_expiry: Duration,
+    /// The size in the event log, in MiB, of the runs that stay in memory; others are read back when needed
+    #[arg(long, value_name = "MIB", default_value_t = 256)]
+    cache: usize,
     /// A name by which browsers reach the approvals page, besides localhost and IP addresses; may be repeated
     #[arg(long, value_name = "NAME")]
     page_host: Vec<String>,
 }
 
 pub fn run(args: Args) -> Result<Exit> {
-    let Args { rules, listen, store, ask_expiry, page_host } = args;
+    let Args { rules, listen, store, ask_expiry, cache, page_host } = args;
     let store = store.location()?;
-    let config = Config { rules, listen, store: store.clone(), ask_expiry, page_hosts: page_host };
+    let cache_bytes = cache.saturating_mul(1 << 20);
+    let config =
+        Config { rules, listen, store: store.clone(), ask_expiry, cache_bytes, page_hosts: page_host };
     let runtime = tokio::runtime::Runtime::new()?;
     let server = runtime.block_on(Server::bind(config))?;
     output::print(format_args!(
