@@ -75,7 +75,8 @@ impl Reader {
     /// Runs `work` on each trace, on all cores, and gives its results to `deliver` in input order.
     ///
     /// Memory does not grow with the number of traces. Whatever cannot be read comes as an error in its place,
-    /// and the rest go on until `deliver` breaks.
+    /// and the rest go on until `deliver` breaks. A large file's spans and logged requests are parsed on all
+    /// cores, but their runs are put together, and given to `work`, on the calling thread.
     pub fn read<T: Send>(
         &self,
         inputs: Vec<Input>,

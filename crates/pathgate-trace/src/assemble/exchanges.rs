@@ -10,7 +10,7 @@ use super::{
 };
 use crate::{
     Origin, ReadError, Recorded,
-    conversation::{self, Turn},
+    conversation::Turn,
     formats::{Exchange, History, Key, Messages, fill_header},
 };
 
@@ -86,11 +86,7 @@ impl Log {
 
 impl Run {
     fn finish(self) -> Recorded {
-        let format = self.messages.format();
-        Recorded {
-            origin: self.origin,
-            trace: conversation::trace_of(self.header, self.messages.turns),
-            format,
-        }
+        let (trace, format) = self.messages.into_trace(self.header);
+        Recorded { origin: self.origin, trace, format }
     }
 }

@@ -8,7 +8,7 @@ use pathgate::Trace;
 
 use crate::{
     Format, Origin, ReadError, Recorded,
-    conversation::{self, Turn},
+    conversation::Turn,
     formats::{Messages, Part},
     limits,
 };
@@ -120,8 +120,7 @@ impl List {
 
     fn finish(self, emit: Emit) {
         if let Some(origin) = self.start.filter(|_| !self.has_gap) {
-            let format = self.messages.format();
-            let trace = conversation::trace_of(Trace::default(), self.messages.turns);
+            let (trace, format) = self.messages.into_trace(Trace::default());
             emit(Ok(Recorded { origin, trace, format }));
         }
     }

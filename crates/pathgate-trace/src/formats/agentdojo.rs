@@ -2,7 +2,7 @@
 
 use pathgate::{Call, Labels, Outcome, Text, Trace, Value};
 
-use super::tool_name;
+use super::{tool_name, unknown_role};
 use crate::json::Json;
 
 pub(super) fn is_run(json: Json) -> bool {
@@ -33,7 +33,8 @@ pub(super) fn read(run: Json) -> Result<Trace, String> {
                 calls[next_open].outcome = Some(outcome(message));
                 next_open += 1;
             }
-            _ => {}
+            "system" | "developer" | "user" | "tool" => {}
+            other => return Err(unknown_role(other)),
         }
     }
     let reference = Some([&*suite.str(), "/", &task.str()].concat());

@@ -5,7 +5,7 @@ use pathgate::{Outcome, Text, Trace};
 use super::{Key, Messages, content, fill_header, find_reference, key, messages};
 use crate::{
     Format, Reader,
-    conversation::{self, Turn},
+    conversation::Turn,
     json::{Document, Json},
 };
 
@@ -51,8 +51,13 @@ pub(super) fn read_body(reader: &Reader, body: Json) -> Result<(Trace, Format), 
     let mut messages = Messages::default();
     read_request(reader, body, &mut messages)?;
     read_response(reader, body.get("response").or(body), &mut messages)?;
-    let format = messages.format();
-    Ok((conversation::trace_of(header(reader, body), messages.turns), format))
+    Ok(messages.into_trace(header(reader, body)))
+}
+
+pub(super) fn read_list(reader: &Reader, list: Json) -> Result<(Trace, Format), String> {
+    let mut messages = Messages::default();
+    messages.read(reader, list)?;
+    Ok(messages.into_trace(Trace::default()))
 }
 
 pub(super) fn read_exchange(reader: &Reader, pair: Json) -> Result<Exchange, String> {

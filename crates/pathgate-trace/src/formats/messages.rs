@@ -2,21 +2,25 @@
 
 use std::borrow::Cow;
 
+use pathgate::Trace;
+
 use super::{anthropic, langchain, openai_chat, openai_responses};
 use crate::{
     Format, Reader,
-    conversation::Turn,
+    conversation::{self, Turn},
     json::{Document, Json},
 };
-
-pub(super) const FORMATS: [Format; 4] =
-    [Format::OpenAiChat, Format::OpenAiResponses, Format::Anthropic, Format::LangChain];
 
 #[derive(Default)]
 pub(crate) struct Messages {
     pub(crate) turns: Vec<Turn>,
     /// None while there has only been plain text, which three formats write alike.
     format: Option<Format>,
+}
+
+pub(super) fn are_allowed(reader: &Reader) -> bool {
+    let formats = [Format::OpenAiChat, Format::OpenAiResponses, Format::Anthropic, Format::LangChain];
+    reader.format.is_none_or(|wanted| formats.contains(&wanted))
 }
 
 pub(super) fn is_message(json: Json) -> bool {
@@ -29,8 +33,8 @@ pub(super) fn nested(json: Json<'_>) -> Option<Cow<'_, str>> {
 }
 
 impl Messages {
-    pub(crate) fn format(&self) -> Format {
-        self.format.unwrap_or(Format::OpenAiChat)
+    pub(crate) fn into_trace(self, header: Trace) -> (Trace, Format) {
+        (conversation::trace_of(header, self.turns), self.format.unwrap_or(Format::OpenAiChat))
     }
 
     pub(crate) fn append(&mut self, later: Self) {

@@ -116,7 +116,13 @@ pub(crate) fn read(reader: &Reader, bytes: &[u8], found: &mut dyn FnMut(Part)) -
 }
 
 fn read_value(reader: &Reader, json: Json, found: &mut dyn FnMut(Part)) {
-    if json.is_list() {
+    if json.first().exists() && json.items().all(messages::is_message) && messages::are_allowed(reader) {
+        // A list that is here in full needs no assembling, so its run stays on this worker.
+        found(
+            bodies::read_list(reader, json)
+                .map_or_else(Part::Broken, |(trace, format)| Part::Trace(trace, format)),
+        );
+    } else if json.is_list() {
         found(Part::Bracket);
         json.items().for_each(|item| read_value(reader, item, found));
         found(Part::Bracket);
@@ -127,7 +133,7 @@ fn read_value(reader: &Reader, json: Json, found: &mut dyn FnMut(Part)) {
 
 fn read_object(reader: &Reader, json: Json, found: &mut dyn FnMut(Part)) -> Result<(), String> {
     let allows = |format| reader.format.is_none_or(|wanted| wanted == format);
-    let allows_messages = messages::FORMATS.into_iter().any(allows);
+    let allows_messages = messages::are_allowed(reader);
     let mut whole = |mut trace: Trace, format, record| {
         if let Some(name) = &reader.reference_from {
             let label = trace.labels.get(name.as_str()).and_then(reference_id);
@@ -207,4 +213,8 @@ pub(crate) fn fill_header(header: &mut Trace, other: Trace) {
 
 pub(crate) fn tool_name(name: Json) -> Result<Text, String> {
     if name.is_text() { Ok(name.text()) } else { Err("a tool call has no name".into()) }
+}
+
+fn unknown_role(role: &str) -> String {
+    format!("a message has the unknown role `{role}`")
 }

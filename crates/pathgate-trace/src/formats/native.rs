@@ -17,6 +17,10 @@ pub(super) fn read_unindexed(bytes: &[u8]) -> Option<Trace> {
 
 pub(super) fn read(json: Json) -> Result<Trace, String> {
     serde_json::from_str(json.raw()).map_err(|error| {
+        // The record has been indexed already, and that allows nothing else beyond JSON.
+        if error.is_syntax() {
+            return "a native trace cannot hold NaN or Infinity, which are not JSON; write null".into();
+        }
         // serde counts lines from the start of the record, and the caller names the line in the file.
         let (message, column) = (error.to_string(), error.column());
         let message = message.strip_suffix(&format!(" at line 1 column {column}")).map_or_else(

@@ -2,7 +2,7 @@
 
 use pathgate::{Outcome, Value};
 
-use super::{content, tool_name};
+use super::{content, tool_name, unknown_role};
 use crate::{conversation::Turn, json::Json};
 
 pub(super) fn uses_tools(message: Json) -> bool {
@@ -24,7 +24,7 @@ pub(super) fn read(message: Json, turns: &mut Vec<Turn>) -> Result<(), String> {
             id: message.get("tool_call_id").text(),
             outcome: Outcome::Result(content::result(message.get("content"))),
         }),
-        other => return Err(format!("a message has the unknown role `{other}`")),
+        other => return Err(unknown_role(other)),
     }
     Ok(())
 }

@@ -59,6 +59,13 @@ fn every_call_is_listed_with_its_own_result() {
 }
 
 #[test]
+fn a_message_of_an_unknown_role_is_not_passed_over() {
+    let run =
+        run(json!({"messages": [{"role": "Assistant", "tool_calls": [{"function": "pay", "args": {}}]}]}));
+    assert_eq!(read(run.to_string()), [Err("f: a message has the unknown role `Assistant`".into())]);
+}
+
+#[test]
 fn pythons_nan_spoils_only_the_value_that_holds_it() {
     let text = r#"{"suite_name": "s", "user_task_id": "t", "duration": NaN, "messages":
         [{"r\u006fle": "assistant", "tool_calls": [{"function": "pay", "args": {"amount": NaN}}]}]}"#;

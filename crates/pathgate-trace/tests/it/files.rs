@@ -96,6 +96,7 @@ fn a_broken_item_of_a_list_is_named_by_its_own_line() {
 #[test]
 fn what_is_no_trace_says_why() {
     assert_eq!(error(""), "f: the file holds no trace");
+    assert_has(&error(r#"{"calls": [{"tool": "t", "result": NaN}]}"#), "cannot hold NaN");
     assert_eq!(error("[]"), "f: the file holds no trace");
     assert_has(&error(r#"{"reference": "r", "cals": []}"#), "an object with `reference`, `cals`");
     assert_has(&error(r#"{"eval_cases": []}"#), "`pathgate import` reads it");
