@@ -4,6 +4,8 @@
 
 mod commands;
 mod inputs;
+#[cfg(feature = "serve")]
+mod mcp;
 mod output;
 
 use std::ffi::OsString;

@@ -5,8 +5,14 @@ mod completions;
 mod draft;
 mod import;
 #[cfg(feature = "serve")]
-mod log;
+mod init;
+#[cfg(feature = "serve")]
+pub(crate) mod log;
+#[cfg(feature = "serve")]
+mod proxy;
 mod replay;
+#[cfg(feature = "serve")]
+mod run;
 mod schema;
 #[cfg(feature = "serve")]
 mod serve;
@@ -24,6 +30,12 @@ pub enum Command {
     Draft(draft::Args),
     Schema(schema::Args),
     #[cfg(feature = "serve")]
+    Init(init::Args),
+    #[cfg(feature = "serve")]
+    Proxy(proxy::Args),
+    #[cfg(feature = "serve")]
+    Run(run::Args),
+    #[cfg(feature = "serve")]
     Serve(serve::Args),
     #[cfg(feature = "serve")]
     Log(log::Args),
@@ -39,6 +51,12 @@ impl Command {
             Self::Import(args) => import::run(args),
             Self::Draft(args) => draft::run(args),
             Self::Schema(args) => schema::run(args),
+            #[cfg(feature = "serve")]
+            Self::Init(args) => init::run(args),
+            #[cfg(feature = "serve")]
+            Self::Proxy(args) => proxy::run(args),
+            #[cfg(feature = "serve")]
+            Self::Run(args) => run::run(args),
             #[cfg(feature = "serve")]
             Self::Serve(args) => serve::run(args),
             #[cfg(feature = "serve")]

@@ -1,0 +1,87 @@
+//! A server's reply to a tool call, as the guard's outcome.
+
+use pathgate::{Outcome, Text, Value};
+
+use crate::frame::Message;
+use crate::json::{Object, Raw};
+use crate::protocol::Fault;
+
+/// What a reply says of its call.
+pub enum Progress {
+    Done(Outcome),
+    /// The server wants the call again, with the client's answers and this state.
+    NeedsInput(Option<Text>),
+    /// The outcome will come through the task with this id.
+    Task(Text),
+    /// The guard keeps the step, and uses no result.
+    Unknown,
+}
+
+pub fn of_reply(reply: &Message) -> Progress {
+    match (reply.fault(), reply.raw_result()) {
+        (Some(fault), _) => Progress::Done(Outcome::Error(fault.message.into())),
+        (None, Some(result)) => of_result(result),
+        (None, None) => Progress::Unknown,
+    }
+}
+
+/// The outcome inside a task's state, in the stateless era.
+pub fn of_task(task: &Object) -> Progress {
+    match (task.text("status").as_deref(), task.get("result")) {
+        (Some("completed"), Some(result)) => of_result(result),
+        (Some("failed"), _) if task.has("error") => {
+            Progress::Done(Outcome::Error(Fault::read(&task.object("error")).message.into()))
+        }
+        _ => Progress::Unknown,
+    }
+}
+
+fn of_result(result: &Raw) -> Progress {
+    let result = result.value();
+    if result.as_map().is_none() {
+        return Progress::Unknown;
+    }
+    let text_at = |value: &Value, key| value.get(key).and_then(Value::as_str).map(Text::from);
+    let task = match text_at(&result, "resultType").as_deref() {
+        Some("input_required") => return Progress::NeedsInput(text_at(&result, "requestState")),
+        Some("task") => Some(&result),
+        Some("complete") => None,
+        Some(_) => return Progress::Unknown,
+        None => result.get("task"),
+    };
+    if let Some(id) = task.and_then(|task| text_at(task, "taskId")) {
+        return Progress::Task(id);
+    }
+    let text = text_of(&result);
+    Progress::Done(match result.get("structuredContent").filter(|value| !value.is_null()) {
+        _ if result.get("isError") == Some(&Value::Bool(true)) => Outcome::Error(text),
+        Some(structured) => Outcome::Result(unwrapped(structured, &text).clone()),
+        None => Outcome::Result(text.into()),
+    })
+}
+
+fn text_of(result: &Value) -> Text {
+    let blocks = result.get("content").and_then(Value::as_list).unwrap_or_default();
+    let texts: Vec<&Text> = blocks
+        .iter()
+        .filter_map(|block| match block.get("resource").unwrap_or(block).get("text") {
+            Some(Value::Text(text)) => Some(text),
+            _ => None,
+        })
+        .collect();
+    match texts.as_slice() {
+        [only] => (*only).clone(),
+        all => all.iter().map(|text| text.as_str()).collect::<Vec<_>>().join("\n").into(),
+    }
+}
+
+/// Structured content had to be an object, so SDKs wrap anything else in one. The text shows no wrapper.
+fn unwrapped<'a>(structured: &'a Value, text: &str) -> &'a Value {
+    match structured.entries() {
+        [(_, inner)] if inner.as_str() == Some(text) => inner,
+        [(key, inner)] if key == "result" && Value::from_json(text.as_bytes()).as_ref() != Ok(structured) => {
+            inner
+        }
+        _ => structured,
+    }
+}
