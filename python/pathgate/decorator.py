@@ -61,6 +61,8 @@ def guarded(
         except Exception as error:
             gate.fail(error)
             raise
+        if inspect.iscoroutine(result):  # Another decorator hid that the function is asynchronous.
+            return _recorded(gate, lambda: result)
         gate.succeed(result)
         return result
 
@@ -74,19 +76,23 @@ def guarded(
             await off_loop(guard, gate.answer, answer is True)
         if not gate.may_run:
             raise await off_loop(guard, RefusedError, gate)
-        try:
-            result = await function(*positional, **named)
-        except Exception as error:
-            await off_loop(guard, gate.fail, error)
-            raise
-        await off_loop(guard, gate.succeed, result)
-        return result
+        return await _recorded(gate, lambda: function(*positional, **named))
 
     if inspect.iscoroutinefunction(function):
         return call_async
     if inspect.iscoroutinefunction(ask):
         raise TypeError("`ask` can be asynchronous only if the function is")
     return call
+
+
+async def _recorded(gate: Gate, call: Callable[[], Awaitable[Any]]) -> Any:
+    try:
+        result = await call()
+    except Exception as error:
+        await off_loop(gate.guard, gate.fail, error)
+        raise
+    await off_loop(gate.guard, gate.succeed, result)
+    return result
 
 
 def _argument_reader(

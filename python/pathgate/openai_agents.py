@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from agents import (
+    Agent,
     FunctionTool,
     RunContextWrapper,
     Tool,
@@ -109,7 +110,7 @@ def _refusal(guard: AnyGuard, context: ToolContext[Any], ask: bool) -> str | Non
 
 
 def _persons_answer(context: ToolContext[Any]) -> bool | None:
-    if context.agent is None or context.tool_call is None:
+    if not isinstance(context.agent, Agent) or context.tool_call is None:
         return None
     item = ToolApprovalItem(context.agent, context.tool_call)
     if context.tool_namespace == context.tool_name:  # How the API marks a tool that was loaded by search.

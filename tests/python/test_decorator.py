@@ -62,6 +62,16 @@ def test_a_cancelled_write_keeps_its_step(guard):
     assert guard.check("refund", {"order": "A1", "amount": 12}).code == "step_used"
 
 
+def test_a_hidden_coroutine_is_recorded_once_it_has_run(guard):
+    async def fail():
+        raise ValueError("no funds")
+
+    hidden = pathgate.guarded(name="refund")(lambda order, amount: fail())
+    with pathgate.using(guard), pytest.raises(ValueError):
+        asyncio.run(hidden("A1", 12))
+    assert guard.trace()["calls"][0]["error"] == "no funds"
+
+
 def test_what_cannot_be_guarded_is_refused_at_once():
     async def ask(*_):
         return False

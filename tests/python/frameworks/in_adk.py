@@ -5,6 +5,7 @@ from google.adk.apps import App
 from google.adk.models import BaseLlm, LlmResponse
 from google.adk.runners import InMemoryRunner
 from google.genai.types import Content, FunctionCall, FunctionResponse, Part
+from google.genai.types import GenerateContentResponseUsageMetadata as Usage
 
 from frameworks import Done, Paused
 from pathgate.adk import GuardPlugin
@@ -22,7 +23,7 @@ class Model(BaseLlm):
             replies = [part.function_response for content in contents for part in content.parts]
             texts = [str(value) for reply in replies if reply for value in reply.response.values()]
             parts = [Part(text=json.dumps(texts))]
-        yield LlmResponse(content=Content(role="model", parts=parts))
+        yield LlmResponse(content=Content(role="model", parts=parts), usage_metadata=Usage())
 
 
 class Driver:
