@@ -32,7 +32,7 @@ def results(npm, url, revision, folder):
     return found
 
 
-@pytest.mark.parametrize(("revision", "least"), [("2025-11-25", 25), ("2026-07-28", 70)])
+@pytest.mark.parametrize(("revision", "least"), [("2025-11-25", 55), ("2026-07-28", 120)])
 def test_the_proxy_passes_what_the_server_passes(rig, npm, sdk_server, revision, least):
     direct = rig.serve([*sdk_server, "http"])
     rules = rig.write("rules.yaml", rig.run("init", "--", direct).stdout + RULES)

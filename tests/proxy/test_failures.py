@@ -59,12 +59,9 @@ def test_a_named_run_resumes_and_keeps_its_task(rig):
 def test_a_write_that_cannot_be_logged_is_refused(rig):
     wire = rig.wire(*BOUND, "--run", "rent")
     with contextlib.closing(sqlite3.connect(rig.store)) as log:
-        for (table,) in log.execute(
-            "select name from sqlite_master where type = 'table' and name like '%event%'"
-        ).fetchall():
-            log.execute(
-                f"create trigger full_{table} before insert on {table} begin select raise(abort, 'disk full'); end"
-            )
+        log.execute(
+            "create trigger t before insert on pathgate_events begin select raise(abort, 'disk full'); end"
+        )
     assert "disk full" in wire.call("pay", to="ann")["content"][0]["text"]
     assert rig.calls() == []
 
@@ -95,6 +92,19 @@ def test_a_hung_server_ends_with_the_proxy(rig, end):
     assert len(survivors(rig)) == 2
     getattr(wire.process, end)()
     rig.wait_until(lambda: not survivors(rig))
+
+
+def test_a_flood_of_junk_is_no_different(rig):
+    wire = rig.wire("--timeout", "1s", server=["yes"])
+    assert "no MCP message" in wire.hello["error"]["message"]
+    assert wire.close() == 0
+
+
+def test_a_call_that_was_never_sent_does_not_use_up_an_atomic_step(rig):
+    first = rig.wire(*BOUND, "--run", "rent")
+    first.call("misbehave", how="die")
+    assert "was not sent" in first.call("pay", to="ann")["content"][0]["text"]
+    assert rig.wire(*BOUND, "--run", "rent").code("pay", to="ann") == "ran"
 
 
 def test_a_stray_line_before_a_reply_does_no_harm(rig):

@@ -106,6 +106,13 @@ def test_a_broken_stream_is_resumed_and_a_deleted_session_is_gone(rig):
     assert send(url, call(), headers).status == 404
 
 
+def test_sessions_that_nobody_ends_make_room(rig):
+    # The shell answers a handshake, and starts faster than Python.
+    url = rig.listen(server=["sh", "-c", """read line; echo '{"id":1,"result":{}}'; read line"""])
+    sessions = [session(url) for _ in range(257)]
+    assert [send(url, None, it, "DELETE").status for it in sessions[:2]] == [404, 200]
+
+
 def test_stateless_clients_get_their_own_progress_and_cancel_by_hanging_up(rig):
     url = rig.listen("--reference", "pay-many")
     streams = [pay(url, to, {"script": "hold", "progressToken": 1}) for to in ("ann", "bob")]

@@ -53,7 +53,9 @@ impl Client {
             self.router.forward(&self.exchange(INITIALIZE, hello.with("clientInfo", implementation()))).await;
         match reply.and_then(|reply| reply.fault().map_or(Ok(()), Err)) {
             Ok(()) => self.router.notify(&Message::notification(INITIALIZED, Object::default())).await,
-            Err(fault) if fault.code == code::INTERNAL => return Err(fault.into()),
+            Err(fault) if matches!(fault.code, code::INTERNAL | code::UNDELIVERED) => {
+                return Err(fault.into());
+            }
             Err(_) => {
                 self.router.stop(false).await;
                 let given = Object::of(json!({meta::VERSION: STATELESS_VERSION, meta::CAPABILITIES: {}}));

@@ -27,6 +27,8 @@ impl<R: AsyncRead + Unpin> Lines<R> {
 
     /// The next line and how it reads, or `None` at the end. Safe to cancel.
     pub async fn next(&mut self) -> io::Result<Option<(Bytes, Result<Message, Rejection>)>> {
+        // One read may hold thousands of lines, which must not keep timers and other tasks waiting.
+        tokio::task::consume_budget().await;
         loop {
             let end = match memchr::memchr(b'\n', &self.buffer[self.scanned..]) {
                 Some(at) => self.scanned + at + 1,

@@ -41,8 +41,10 @@ pub mod code {
     pub const HEADER_MISMATCH: i32 = -32020;
     pub const MISSING_CAPABILITY: i32 = -32021;
     pub const UNSUPPORTED_VERSION: i32 = -32022;
-    /// Ours, so outside the reserved range.
+    // Ours, so outside the reserved range.
     pub const REFUSED: i32 = 4030;
+    /// The request certainly did not reach its server.
+    pub const UNDELIVERED: i32 = 5030;
 }
 
 /// A list that a server offers: its method, and the key of its items.

@@ -103,21 +103,23 @@ pub async fn question(run: &Run, tool: &str, arguments: &Value, why: &Explanatio
                 format!("the result of `{}`", printable(&tool.unwrap_or_default()))
             }
         };
-        let _ = writeln!(text, "Source: {} came from {place}", shown(value));
+        let _ = writeln!(text, "Source: {} came from {place}", shown(value, SHOWN_CHARS));
     }
-    Ok(text + &listed(arguments))
+    Ok(text + &listed(arguments, SHOWN_CHARS))
 }
 
 /// A line for each entry. As JSON, no value can pass for a line of ours.
-pub fn listed(arguments: &Value) -> String {
-    let lines =
-        arguments.entries().iter().map(|(name, value)| format!("\n  {}: {}", printable(name), shown(value)));
+pub fn listed(arguments: &Value, chars: usize) -> String {
+    let lines = arguments
+        .entries()
+        .iter()
+        .map(|(name, value)| format!("\n  {}: {}", printable(name), shown(value, chars)));
     lines.collect()
 }
 
-fn shown(value: &Value) -> String {
+fn shown(value: &Value, chars: usize) -> String {
     let json = value.to_string();
-    match json.char_indices().nth(SHOWN_CHARS) {
+    match json.char_indices().nth(chars) {
         Some((cut, _)) => {
             format!("{}… ({} more bytes are not shown)", printable(&json[..cut]), json.len() - cut)
         }

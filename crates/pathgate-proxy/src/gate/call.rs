@@ -65,6 +65,11 @@ impl Session {
                 self.conclude(outcome::of_reply(&reply), call, permit, &server, exchange).await;
                 Ok(reply)
             }
+            Err(fault) if fault.code == code::UNDELIVERED => {
+                let text = format!("{fault}. The call was not sent.");
+                permit.record(Outcome::Error(text.as_str().into())).await;
+                Ok(tool_error(request, text, None))
+            }
             // Nothing is recorded: with its outcome unknown, a write keeps its step.
             Err(fault) => {
                 Ok(tool_error(request, format!("{fault}. Whether the call took effect is unknown."), None))

@@ -126,13 +126,13 @@ fn describe(reference: &Reference) -> Raw {
     json!({"name": reference.id(), "description": description, "arguments": arguments}).into()
 }
 
-/// All that the person confirms, and that the model is then told.
+/// All that the person confirms, and that the model is then told. Nothing is cut, as all of it will be trusted.
 fn summary(reference: &Reference, start: &Start) -> String {
     let description = reference.description().map(|text| format!(": {text}")).unwrap_or_default();
     let words = (!start.request.is_empty()).then(|| (REQUEST.into(), start.request.as_str().into()));
     let given = Value::map(start.params.entries().iter().cloned().chain(words));
     let steps: String = reference.steps().iter().map(|step| format!("\n  {step}")).collect();
-    format!("{}{description}{}\n\nSteps:{steps}", reference.id(), listed(&given))
+    format!("{}{description}{}\n\nSteps:{steps}", reference.id(), listed(&given, usize::MAX))
 }
 
 fn with_prompts_capability(reply: Message) -> Message {

@@ -135,12 +135,8 @@ impl Front {
         let open =
             HttpSession { session, streams: Streams::new(unrelated), last_used: Instant::now().into() };
         let open = Arc::new(open);
-        {
-            let mut sessions = self.sessions.lock();
-            if sessions.len() >= limits::SESSIONS {
-                return Err(refusal(503, format!("{} sessions are open already", limits::SESSIONS)));
-            }
-            sessions.insert(id.clone(), open.clone());
+        if let Some(evicted) = self.admit(id.clone(), open.clone())? {
+            evicted.close().await;
         }
         let (exchange, mut messages) = exchange(initialize, given);
         // Until the reply gives the client its session, nothing else can reach it.
@@ -160,6 +156,21 @@ impl Front {
             open.close().await;
         }
         Ok(response)
+    }
+
+    /// Many clients never end their session, so at the limit the one that has been quiet longest makes room.
+    fn admit(&self, id: HeaderValue, open: Arc<HttpSession>) -> Result<Option<Arc<HttpSession>>, Fault> {
+        let mut sessions = self.sessions.lock();
+        let mut evicted = None;
+        if sessions.len() >= limits::SESSIONS {
+            let quietest =
+                sessions.iter().filter(|(_, it)| it.is_quiet()).min_by_key(|(_, it)| *it.last_used.lock());
+            let full = || refusal(503, format!("{} sessions are in use already", limits::SESSIONS));
+            let quietest = quietest.ok_or_else(full)?.0.clone();
+            evicted = sessions.remove(&quietest);
+        }
+        sessions.insert(id, open);
+        Ok(evicted)
     }
 
     async fn post_in_session(&self, message: Message, given: HeaderMap) -> Result<Response, Fault> {
@@ -200,9 +211,12 @@ impl Front {
 }
 
 impl HttpSession {
+    fn is_quiet(&self) -> bool {
+        self.session.is_idle() && !self.streams.has_reader()
+    }
+
     fn is_idle(&self) -> bool {
-        let is_quiet = self.session.is_idle() && !self.streams.has_reader();
-        is_quiet && self.last_used.lock().elapsed() > limits::SESSION_IDLE
+        self.is_quiet() && self.last_used.lock().elapsed() > limits::SESSION_IDLE
     }
 
     /// In a task of its own, which goes on if the client hangs up.

@@ -1,10 +1,12 @@
 //! What a server sends: each message finds the request that it belongs to.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use futures_util::FutureExt;
 use futures_util::future::BoxFuture;
 use tokio::sync::mpsc;
+use tokio::time::Instant;
 
 use super::Server;
 use crate::exchange::{Cancel, Exchange, Sink, start};
@@ -94,7 +96,11 @@ impl Server {
     }
 
     fn complain(&self, what: String) {
-        crate::note(format_args!("server `{}` sent {what}", self.name));
+        let mut last = self.last_complaint.lock();
+        if last.is_none_or(|at| at.elapsed() > Duration::from_secs(1)) {
+            *last = Some(Instant::now());
+            crate::note(format_args!("server `{}` sent {what}", self.name));
+        }
         self.tell_all(|| Event::Junk(what.clone()));
     }
 

@@ -27,7 +27,7 @@ use crate::headers::{self, Marked, Mirrored};
 use crate::json::{Object, Raw};
 use crate::limits;
 use crate::peer::Peer;
-use crate::protocol::{Fault, INITIALIZE, LISTEN, List, TOOLS_CALL, meta};
+use crate::protocol::{Fault, INITIALIZE, LISTEN, List, TOOLS_CALL, code, meta};
 
 /// Sees each notification of a server before the client does.
 pub type Watcher = Arc<dyn Fn(&Server, &Message) + Send + Sync>;
@@ -45,11 +45,25 @@ pub struct Server {
     /// The server's own requests, by its ids, while the client works on them.
     asking: Mutex<HashMap<Raw, Cancel>>,
     marked: Mutex<HashMap<Text, Vec<Marked>>>,
+    last_complaint: Mutex<Option<Instant>>,
 }
 
 enum Transport {
     Process(Process),
     Remote(Box<Remote>),
+}
+
+/// Why a transport failed.
+enum Failure {
+    /// Before anything was sent.
+    Undelivered(String),
+    Broken(String),
+}
+
+impl From<String> for Failure {
+    fn from(cause: String) -> Self {
+        Self::Broken(cause)
+    }
 }
 
 impl Server {
@@ -69,6 +83,7 @@ impl Server {
             waiting: Mutex::default(),
             asking: Mutex::default(),
             marked: Mutex::default(),
+            last_complaint: Mutex::default(),
         })
     }
 
@@ -108,8 +123,8 @@ impl Server {
     /// Sends a notification or a response. Nothing waits for one, so a failure is only noted.
     pub async fn send(self: &Arc<Self>, message: &Message) {
         let sent = tokio::time::timeout(limits::GRACE, self.transfer(message, None)).await;
-        if let Ok(Err(cause)) = sent {
-            crate::note(format_args!("server `{}` {cause}", self.name));
+        if let Ok(Err(fault)) = sent {
+            crate::note(crate::Error::from(fault));
         }
     }
 
@@ -166,6 +181,20 @@ impl Server {
             let soon = (Instant::now() + limits::GRACE).min(deadline.deadline());
             tokio::select! {
                 biased;
+                // First, so that no flood of events can put it off.
+                () = &mut deadline, if !is_long_lived => {
+                    if !cancelled && !self.asking.lock().is_empty() {
+                        deadline.as_mut().reset(Instant::now() + self.timeout);
+                        continue;
+                    }
+                    if !cancelled && sent.method() != INITIALIZE {
+                        self.call_off(sent, id, cancellation("timed out"));
+                    }
+                    return Err(self.fault(match junk {
+                        Some(what) => format!("sent {what}, and no reply"),
+                        None => format!("did not reply within {:?} (see --timeout)", self.timeout),
+                    }));
+                }
                 Some(event) = events.recv() => match event {
                     Event::Reply(reply) => return Ok(reply),
                     Event::Failed(cause) => return Err(self.fault(cause)),
@@ -181,7 +210,7 @@ impl Server {
                 },
                 result = &mut transfer, if !transferred => {
                     transferred = true;
-                    result.map_err(|cause| self.fault(cause))?;
+                    result?;
                 }
                 notification = cancel.wait(), if !cancelled => {
                     self.call_off(sent, id, notification);
@@ -191,19 +220,6 @@ impl Server {
                     }
                     cancelled = true;
                     deadline.as_mut().reset(Instant::now() + limits::GRACE);
-                }
-                () = &mut deadline, if !is_long_lived => {
-                    if !cancelled && !self.asking.lock().is_empty() {
-                        deadline.as_mut().reset(Instant::now() + self.timeout);
-                        continue;
-                    }
-                    if !cancelled && sent.method() != INITIALIZE {
-                        self.call_off(sent, id, cancellation("timed out"));
-                    }
-                    return Err(self.fault(match junk {
-                        Some(what) => format!("sent {what}, and no reply"),
-                        None => format!("did not reply within {:?} (see --timeout)", self.timeout),
-                    }));
                 }
             }
         }
@@ -221,12 +237,16 @@ impl Server {
     }
 
     /// Hands a message over. Whatever comes back goes to `receive`.
-    async fn transfer(self: &Arc<Self>, message: &Message, id: Option<u64>) -> Result<(), String> {
-        match &self.transport {
-            Transport::Process(process) => process.send(self, message),
+    async fn transfer(self: &Arc<Self>, message: &Message, id: Option<u64>) -> Result<(), Fault> {
+        let transferred = match &self.transport {
+            Transport::Process(process) => process.send(self, message).map_err(Failure::Undelivered),
             // Boxed, as every request's future would otherwise be as large as this one.
             Transport::Remote(remote) => Box::pin(remote.post(self, message, id)).await,
-        }
+        };
+        transferred.map_err(|failure| match failure {
+            Failure::Undelivered(cause) => Fault { code: code::UNDELIVERED, ..self.fault(cause) },
+            Failure::Broken(cause) => self.fault(cause),
+        })
     }
 
     fn learn_marked_arguments(&self, reply: &Message) {

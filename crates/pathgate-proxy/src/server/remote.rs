@@ -15,7 +15,7 @@ use parking_lot::Mutex;
 use tokio::task::JoinHandle;
 
 use super::events::Events;
-use super::{Server, Transport};
+use super::{Failure, Server, Transport};
 use crate::frame::{Kind, Message, classify};
 use crate::protocol::{INITIALIZE, INITIALIZED, excerpt};
 use crate::{headers, limits, lines};
@@ -46,7 +46,12 @@ impl Remote {
         }
     }
 
-    pub async fn post(&self, server: &Arc<Server>, message: &Message, id: Option<u64>) -> Result<(), String> {
+    pub async fn post(
+        &self,
+        server: &Arc<Server>,
+        message: &Message,
+        id: Option<u64>,
+    ) -> Result<(), Failure> {
         let mut extra = HeaderMap::new();
         if message.is_stateless() {
             headers::write([headers::standard(message), server.mirrored(message)].concat(), &mut extra);
@@ -66,9 +71,9 @@ impl Remote {
         if id.is_none() && response.status().is_success() {
             Ok(())
         } else if is_event_stream(&response) {
-            stream.follow(response, !message.is_stateless()).await
+            Ok(stream.follow(response, !message.is_stateless()).await?)
         } else {
-            stream.read_whole(response).await
+            Ok(stream.read_whole(response).await?)
         }
     }
 
@@ -98,7 +103,9 @@ impl Remote {
         extra.extend(
             after.and_then(|id| HeaderValue::from_bytes(id).ok()).map(|id| (headers::LAST_EVENT, id)),
         );
-        let response = self.call(Method::GET, extra, Bytes::new()).await?;
+        // Whatever fails here, the request itself has been delivered.
+        let response = self.call(Method::GET, extra, Bytes::new()).await;
+        let response = response.map_err(|(Failure::Undelivered(cause) | Failure::Broken(cause))| cause)?;
         match is_event_stream(&response) {
             true => Ok(response),
             false => Err(format!("closed its stream, and did not resume it (HTTP {})", response.status())),
@@ -110,18 +117,19 @@ impl Remote {
         method: Method,
         extra: HeaderMap,
         body: Bytes,
-    ) -> Result<Response<Incoming>, String> {
+    ) -> Result<Response<Incoming>, Failure> {
         let mut request = Request::new(Full::new(body));
         *request.method_mut() = method;
         *request.uri_mut() = self.url.clone();
         *request.headers_mut() = self.configured.clone();
         request.headers_mut().extend(extra);
         request.headers_mut().insert(ACCEPT, HeaderValue::from_static("application/json, text/event-stream"));
-        let connections = self.connections.get_or_init(|| connect(&self.url)).as_ref()?;
-        connections
-            .request(request)
-            .await
-            .map_err(|error| format!("cannot be reached: {}", root_cause(&error)))
+        let connections = self.connections.get_or_init(|| connect(&self.url)).as_ref();
+        let connections = connections.map_err(|cause| Failure::Undelivered(cause.clone()))?;
+        connections.request(request).await.map_err(|error| match error.is_connect() {
+            true => Failure::Undelivered(format!("cannot be reached: {}", root_cause(&error))),
+            false => Failure::Broken(format!("broke off the connection: {}", root_cause(&error))),
+        })
     }
 }
 
@@ -158,6 +166,7 @@ impl Stream<'_> {
             while let Some(Ok(frame)) = response.frame().await {
                 events.push(frame.data_ref().map_or(&[], |data| data));
                 while let Some(data) = events.next() {
+                    tokio::task::consume_budget().await;
                     match classify(data.clone()) {
                         Ok(message) => self.deliver(message).await,
                         Err(why) => self.server.receive_junk(&data, &why),
