@@ -69,9 +69,8 @@ def compare(what: str, rules: Path, traces: list[Path], formats: list[str], repe
     peer = measure([sys.executable, "-c", PARSE_ONLY, *traces], repeats)
     for name in formats:
         ours = measure([PATHGATE, "replay", rules, *traces, "--format", name], repeats)
-        print(
-            f"| replay, {what}, {name} | {ours} | orjson, parsing only: {peer} | {ours.wall / peer.wall:.2f} |"
-        )
+        ratio = ours.wall / peer.wall
+        print(f"| replay, {what}, {name} | {ours} | orjson, parsing only: {peer} | {ratio:.2f} |")
 
 
 def made_up_runs(folder: Path, copies: int) -> int:
