@@ -49,7 +49,7 @@ class Rules:
         self,
         reference: str | None = None,
         *,
-        request: str = "",
+        request: str | None = None,
         params: Mapping[str, object] | None = None,
         level: _Level = "path",
         mode: _Mode = "enforce",

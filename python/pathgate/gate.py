@@ -1,5 +1,6 @@
 """One tool call's way through a guard: what all adapters share."""
 
+import asyncio
 from collections.abc import Callable
 from typing import ParamSpec, TypeVar
 from weakref import WeakKeyDictionary
@@ -89,6 +90,4 @@ async def off_loop(guard: AnyGuard, work: Callable[_P, _T], /, *args: _P.args, *
     """Do `work` on `guard` without blocking the event loop on a network."""
     if isinstance(guard, Guard):
         return work(*args, **kwargs)
-    import asyncio  # Not at the top: it would slow the start of the `pathgate` command.
-
     return await asyncio.to_thread(work, *args, **kwargs)

@@ -176,3 +176,8 @@ def test_each_task_has_its_own_current_guard(start):
     assert asyncio.run(main()) == [True] * 5
     with pytest.raises(pathgate.PathgateError, match="no guard"):
         pathgate.current_guard()
+
+
+def test_every_public_name_can_be_imported():
+    assert [name for name in pathgate.__all__ if not hasattr(pathgate, name)] == []
+    assert not hasattr(pathgate, "guard")

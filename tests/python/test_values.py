@@ -155,6 +155,10 @@ def test_arguments_must_be_one_object(start, args):
     assert guard.check("tag", '{"value": 1}')
 
 
+def test_the_reason_names_what_cannot_be_read(guard):
+    assert "`object` is not data" in guard.check("find_orders", {"filter": object()}).reason
+
+
 def test_a_name_with_a_lone_surrogate_is_denied(guard):
     assert guard.check("find_orders\ud800", {}).code == "invalid_call"
     assert guard.check("find_orders", {}, "\ud800").code == "invalid_call"

@@ -1,5 +1,7 @@
 //! Python objects to values and back. What cannot be read exactly is never guessed at.
 
+use std::sync::Arc;
+
 use pathgate::{Number, Text, Value, limits};
 use pyo3::{
     exceptions::PyException,
@@ -12,18 +14,25 @@ use serde::Serialize;
 use crate::errors::{PathgateError, raise};
 
 /// Shared parts count each time that they occur, so these also bound the work on a small, tangled object.
-const RESULT_VALUES: usize = 20_000_000;
+const RESULT_VALUES: usize = 10_000_000;
 const RESULT_BYTES: usize = 1 << 30;
 /// Leaves room for the trace or the saved run around a result.
 const RESULT_DEPTH: usize = limits::DOCUMENT_DEPTH - 8;
+
+/// How the text that stands in for unreadable arguments begins.
+pub const UNREADABLE: &str = "<unreadable: ";
 
 /// A call's arguments. If they cannot be read, text that says why: the guard denies what is no mapping.
 pub fn arguments(args: &Bound<'_, PyAny>) -> PyResult<Value> {
     match exact(args)? {
         Ok(Value::Text(json)) => Ok(Value::from_json(json.as_bytes()).unwrap_or(Value::Text(json))),
         Ok(value) => Ok(value),
-        Err(cause) => Ok(format!("<unreadable: {cause}>").into()),
+        Err(cause) => Ok(unreadable(&cause)),
     }
+}
+
+pub fn unreadable(cause: &str) -> Value {
+    format!("{UNREADABLE}{cause}>").into()
 }
 
 /// The whole of an object, or why it cannot be read.
@@ -68,15 +77,19 @@ enum Unreadable {
     Part(String),
     Limit(&'static str),
     /// Such as Ctrl-C, inside an object's own code.
-    Interrupted(PyErr),
+    Interrupted(Box<PyErr>),
 }
+
+const TOO_MANY: Unreadable = Unreadable::Limit("it has too many values");
+/// Reading a member may run Python code, and with it other threads.
+const CHANGED: Unreadable = Unreadable::Limit("it changed while it was read");
 
 impl From<PyErr> for Unreadable {
     fn from(error: PyErr) -> Self {
         if Python::attach(|py| error.is_instance_of::<PyException>(py)) {
             Self::Part(error.to_string())
         } else {
-            Self::Interrupted(error)
+            Self::Interrupted(error.into())
         }
     }
 }
@@ -93,7 +106,7 @@ impl Reader {
             Ok(value) => Ok(Ok(value)),
             Err(Unreadable::Part(cause)) => Ok(Err(cause)),
             Err(Unreadable::Limit(cause)) => Ok(Err(cause.into())),
-            Err(Unreadable::Interrupted(error)) => Err(error),
+            Err(Unreadable::Interrupted(error)) => Err(*error),
         }
     }
 
@@ -105,7 +118,7 @@ impl Reader {
     }
 
     fn value(&mut self, object: &Bound<'_, PyAny>, depth: usize) -> Result<Value, Unreadable> {
-        self.values = self.values.checked_sub(1).ok_or(Unreadable::Limit("it has too many values"))?;
+        self.values = self.values.checked_sub(1).ok_or(TOO_MANY)?;
         let depth = depth.checked_sub(1).ok_or(Unreadable::Limit("it nests too deeply, or holds itself"))?;
         if let Ok(text) = object.cast_exact::<PyString>() {
             Ok(Value::Text(self.text(text)?))
@@ -119,8 +132,10 @@ impl Reader {
                 .map(Value::Number)
                 .ok_or_else(|| Unreadable::Part(format!("{} is not finite", float.value())))
         } else if let Ok(list) = object.cast_exact::<PyList>() {
-            let items = list.iter().map(|item| self.member(&item, depth));
-            Ok(Value::List(items.collect::<Result<Vec<_>, _>>()?.into()))
+            let (size, mut items) = (list.len(), list.iter());
+            self.has_room_for(size)?;
+            let read = filled(size, || self.member(&items.next().ok_or(CHANGED)?, depth))?;
+            if list.len() == size { Ok(Value::List(read)) } else { Err(CHANGED) }
         } else if let Ok(flag) = object.cast_exact::<PyBool>() {
             Ok(flag.is_true().into())
         } else if object.is_none() {
@@ -131,16 +146,19 @@ impl Reader {
     }
 
     fn map(&mut self, dict: &Bound<'_, PyDict>, depth: usize) -> Result<Value, Unreadable> {
-        let size = dict.len();
-        let mut entries = Vec::with_capacity(size);
-        for (key, member) in dict.iter().take(size) {
-            entries.push((self.key(&key, depth)?, self.member(&member, depth)?));
-            // Reading a member may run Python code, and with it other threads.
-            if dict.len() != size {
-                return Err(Unreadable::Limit("it changed while it was read"));
-            }
-        }
-        Ok(Value::Map(entries.into()))
+        let (size, mut entries) = (dict.len(), dict.iter());
+        self.has_room_for(size)?;
+        let entry = || {
+            let (key, member) = entries.next().ok_or(CHANGED)?;
+            let entry = (self.key(&key, depth)?, self.member(&member, depth)?);
+            if dict.len() == size { Ok(entry) } else { Err(CHANGED) }
+        };
+        filled(size, entry).map(Value::Map)
+    }
+
+    /// Asked before a container is allocated.
+    fn has_room_for(&self, size: usize) -> Result<(), Unreadable> {
+        if size <= self.values { Ok(()) } else { Err(TOO_MANY) }
     }
 
     fn key(&mut self, key: &Bound<'_, PyAny>, depth: usize) -> Result<Text, Unreadable> {
@@ -175,4 +193,21 @@ impl Reader {
         }
         self.value(&PLAIN.import(py, "pathgate._plain", "plain")?.call1((object,))?, depth)
     }
+}
+
+/// Makes the slice in one allocation, which collecting into a `Result` does not.
+fn filled<T: Default>(
+    size: usize,
+    mut next: impl FnMut() -> Result<T, Unreadable>,
+) -> Result<Arc<[T]>, Unreadable> {
+    let mut failure = None;
+    let items = (0..size).map(|_| {
+        if failure.is_some() {
+            T::default()
+        } else {
+            next().map_err(|cause| failure = Some(cause)).unwrap_or_default()
+        }
+    });
+    let items = items.collect();
+    failure.map_or(Ok(items), Err)
 }

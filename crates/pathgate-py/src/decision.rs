@@ -2,10 +2,10 @@
 
 use std::sync::Arc;
 
-use pathgate::{Code, Effect, Explanation, Verdict};
+use pathgate::{Code, Effect, Verdict, printable};
 use pyo3::{prelude::*, sync::PyOnceLock, types::PyString};
 
-use crate::{errors::FAILED, guard::Run};
+use crate::{convert::UNREADABLE, errors::FAILED, guard::Run};
 
 /// Holds its run, so that the reason is worded only when it is read.
 #[pyclass(module = "pathgate", frozen)]
@@ -55,12 +55,19 @@ impl Decision {
 
     #[getter]
     fn reason(&self) -> String {
-        self.explain().map_or_else(|| FAILED.into(), |explanation| explanation.reason)
+        let reason = self.run.with(|guard| {
+            let args = guard.call(self.made.call).and_then(|(_, args)| args.as_str());
+            match args.and_then(|text| text.strip_prefix(UNREADABLE)?.strip_suffix('>')) {
+                Some(cause) => format!("the call is invalid, as it cannot be read: {}", printable(cause)),
+                None => guard.explain(&self.made).reason,
+            }
+        });
+        reason.unwrap_or_else(|_| FAILED.into())
     }
 
     #[getter]
     fn message(&self) -> String {
-        self.explain().map_or_else(|| FAILED.into(), |explanation| explanation.message)
+        self.run.with(|guard| guard.explain(&self.made).message).unwrap_or_else(|_| FAILED.into())
     }
 
     fn __bool__(&self) -> bool {
@@ -69,12 +76,6 @@ impl Decision {
 
     fn __repr__(&self) -> String {
         format!("<Decision {} ({}): {}>", self.made.verdict, self.made.code, self.reason())
-    }
-}
-
-impl Decision {
-    fn explain(&self) -> Option<Explanation> {
-        self.run.with(|guard| guard.explain(&self.made)).ok()
     }
 }
 

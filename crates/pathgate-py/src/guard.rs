@@ -2,7 +2,7 @@
 
 use std::{fs::OpenOptions, io::Write, path::PathBuf, sync::Arc};
 
-use pathgate::{CallError, Outcome, Value};
+use pathgate::{CallError, Outcome};
 use pyo3::{exceptions::PyTypeError, prelude::*, types::PyString};
 
 use crate::{
@@ -56,8 +56,8 @@ impl Guard {
             let args = convert::arguments(args)?;
             self.run.with(|guard| guard.check(tool, args, id))
         } else {
-            let (tool, cause) = (tool.to_string_lossy(), "<unreadable: a name holds a lone surrogate>");
-            self.run.with(|guard| guard.check(&tool, Value::from(cause), None))
+            let (tool, args) = (tool.to_string_lossy(), convert::unreadable("a name holds a lone surrogate"));
+            self.run.with(|guard| guard.check(&tool, args, None))
         };
         Ok(self.decision(made.unwrap_or(FAILURE)))
     }

@@ -11,6 +11,10 @@ mod rules;
 
 use pyo3::prelude::*;
 
+/// A check makes a few small allocations, and reading traces makes many.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 #[pymodule]
 mod _native {
     #[pymodule_export]
