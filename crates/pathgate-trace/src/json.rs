@@ -196,25 +196,27 @@ impl<'a> Json<'a> {
         self.items().next().unwrap_or(Self::MISSING)
     }
 
-    fn pairs(self) -> impl Iterator<Item = (Self, Self)> {
-        let mut children = self.children(b'{');
-        std::iter::from_fn(move || children.next().zip(children.next()))
-    }
-
     /// An object's entries; none for anything else.
     pub(crate) fn entries(self) -> impl Iterator<Item = (Cow<'a, str>, Self)> {
-        self.pairs().map(|(key, value)| (key.str(), value))
+        let mut children = self.children(b'{');
+        std::iter::from_fn(move || Some((children.next()?.str(), children.next()?)))
     }
 
-    #[inline]
+    /// Readers spend much of their time here, so it walks the nodes itself.
     pub(crate) fn get(self, name: &str) -> Self {
-        let is_named = |key: Self| match key.nodes[0] {
-            Node { is_escaped_key: true, .. } => key.str() == name,
-            Node { start, end, .. } => {
-                self.source.as_bytes()[start as usize + 1..end as usize - 1] == *name.as_bytes()
+        let mut rest = if self.is_map() { &self.nodes[1..] } else { &[] };
+        while let [key, value, ..] = rest {
+            let (start, end, after) = (key.start as usize + 1, key.end as usize - 1, 1 + value.size as usize);
+            let is_named = match key.is_escaped_key {
+                true => Self { nodes: &rest[..1], ..self }.str() == name,
+                false => self.source.as_bytes()[start..end] == *name.as_bytes(),
+            };
+            if is_named {
+                return Self { nodes: &rest[1..after], ..self };
             }
-        };
-        self.pairs().find(|(key, _)| is_named(*key)).map_or(Self::MISSING, |(_, value)| value)
+            rest = &rest[after..];
+        }
+        Self::MISSING
     }
 
     /// The first of these keys that has a value.

@@ -7,7 +7,7 @@ pub const RECORD_VALUES: usize = 16_000_000;
 /// A compressed file may unpack to this much, and to [`UNPACK_RATIO`] times its own size on top.
 pub const UNPACK_BYTES: u64 = 512 << 20;
 pub const UNPACK_RATIO: u64 = 1000;
-/// After this many broken records in a row, a file is taken to hold something else.
+/// After this many broken records in a row, or brackets of empty lists, a file is taken to hold something else.
 pub const BROKEN_IN_A_ROW: usize = 1000;
 /// What is kept of a file's unfinished runs, while more spans or requests may come for them.
 pub const OPEN_RUN_BYTES: usize = 64 << 20;

@@ -49,17 +49,19 @@ impl Assembler {
         self.broken_in_a_row > limits::BROKEN_IN_A_ROW
     }
 
-    pub(crate) fn add(&mut self, line: Option<u64>, part: Part, emit: Emit) {
+    pub(crate) fn add(&mut self, line: Option<u64>, mut part: Part, emit: Emit) {
         if self.has_given_up() {
             return;
         }
         let origin = self.file.at(line);
+        // Empty lists count too, or a small compressed file of them would take minutes to say nothing.
         self.broken_in_a_row = match part {
-            Part::Broken(_) => self.broken_in_a_row + 1,
-            Part::Bracket => self.broken_in_a_row,
+            Part::Broken(_) | Part::Bracket => self.broken_in_a_row + 1,
             _ => 0,
         };
-        let gives_up = self.has_given_up();
+        if self.has_given_up() {
+            part = Part::Broken("too many records in a row are broken or empty; the rest is not read".into());
+        }
         let emit: Emit = &mut |read| {
             self.has_reported = true;
             emit(read);
@@ -70,13 +72,7 @@ impl Assembler {
             Part::Bracket => std::mem::take(&mut self.list).finish(emit),
             Part::Exchange(exchange) => self.exchanges.add(origin, *exchange, emit),
             Part::Spans(spans) => self.spans.add(&origin, spans, emit),
-            Part::Broken(mut cause) => {
-                if gives_up {
-                    cause = format!(
-                        "{} records in a row are broken; the rest is not read",
-                        limits::BROKEN_IN_A_ROW
-                    );
-                }
+            Part::Broken(cause) => {
                 self.list.has_gap = true;
                 emit(Err(ReadError::new(origin, cause)));
             }

@@ -32,4 +32,5 @@ fn a_file_of_something_else_is_given_up() {
     let found = requests(format!("{}\n{}", native("a"), "x,y\n".repeat(5 * limits::BROKEN_IN_A_ROW)));
     assert_eq!(found.len(), limits::BROKEN_IN_A_ROW + 2);
     assert_has(found.last().unwrap(), "the rest is not read");
+    assert_has(&error("[]\n".repeat(limits::BROKEN_IN_A_ROW)), "the rest is not read");
 }

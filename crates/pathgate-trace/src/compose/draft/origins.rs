@@ -51,6 +51,8 @@ pub(super) struct Sample<'a> {
 const PLACES: usize = 8;
 /// A shorter value stands in almost any text by chance.
 const TELLING_BYTES: usize = 4;
+/// How far back the text of results is searched, which keeps a long run's draft quick.
+const TEXTS_SEARCHED: usize = 100;
 
 impl<'a> Run<'a> {
     /// `steps` has the step of each call that made one.
@@ -211,7 +213,8 @@ impl Proposer<'_> {
             found.push(Proposal { matcher: beside_literals(matcher), needs: need(None) });
         }
         let holding = |sample: &Sample, text: &str, step: Option<usize>| {
-            let earlier = sample.run.texts.iter().rev().filter(|(call, ..)| *call < sample.call);
+            let earlier = sample.run.texts.partition_point(|(call, ..)| *call < sample.call);
+            let earlier = sample.run.texts[..earlier].iter().rev().take(TEXTS_SEARCHED);
             earlier
                 .filter(|found| step.is_none_or(|step| step == found.1))
                 .find(|found| found.2.contains(text))
