@@ -156,7 +156,8 @@ impl Lane {
                 slot.insert(Err(Error::Internal));
                 let run = self.runs.take(&job.run);
                 let (key, next_seq) = run.as_ref().map_or((0, 0), |run| run.position());
-                cursors.push(Cursor { id: job.run.clone(), key, next_seq });
+                let version = run.as_ref().and_then(|run| run.version);
+                cursors.push(Cursor { id: job.run.clone(), key, next_seq, version });
                 cached.push(run);
             }
         }
@@ -164,12 +165,14 @@ impl Lane {
         let now = crate::now();
         for ((Cursor { id, .. }, cached), tail) in cursors.into_iter().zip(cached).zip(tails) {
             let open = || {
-                let Tail { key, head, events } = tail.ok_or_else(|| Error::UnknownRun(id.to_string()))?;
+                let Tail { key, version, head, events } =
+                    tail.ok_or_else(|| Error::UnknownRun(id.to_string()))?;
                 let mut run = match head {
                     Some(head) => self.restart(&mut *database, key, &head)?,
                     None => cached.ok_or(Error::Internal)?,
                 };
                 run.catch_up(events, now)?;
+                run.version = version;
                 Ok(run)
             };
             match catch_unwind(AssertUnwindSafe(open)).unwrap_or(Err(Error::Internal)) {

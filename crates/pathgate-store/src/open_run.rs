@@ -31,6 +31,8 @@ pub struct OpenRun {
     guard: Guard,
     options: Options,
     key: i64,
+    /// Of the database, when the run was last caught up.
+    pub(crate) version: Option<i64>,
     /// Events that are in the log or in `unsaved`.
     logged: usize,
     calls: usize,
@@ -104,6 +106,7 @@ impl OpenRun {
             guard,
             options,
             key,
+            version: None,
             logged: 0,
             calls: 0,
             bytes: start_bytes,

@@ -63,10 +63,14 @@ pub(crate) struct Cursor {
     pub id: Arc<str>,
     pub key: i64,
     pub next_seq: i64,
+    /// The last tail's.
+    pub version: Option<i64>,
 }
 
 pub(crate) struct Tail {
     pub key: i64,
+    /// Changes when another connection writes to the log, if the database can tell.
+    pub version: Option<i64>,
     /// Given when the key is not the cursor's. The events are then all of the run's.
     pub head: Option<Head>,
     pub events: Vec<EventRow>,

@@ -119,7 +119,7 @@ impl Database for Postgres {
         let mut tails: Vec<Option<Tail>> = wanted.iter().map(|_| None).collect();
         for row in &runs {
             let head = row.get::<_, Option<String>>(2).map(|rules| Head { rules, start: row.get(3) });
-            tails[place(row)] = Some(Tail { key: row.get(1), head, events: Vec::new() });
+            tails[place(row)] = Some(Tail { key: row.get(1), version: None, head, events: Vec::new() });
         }
         for row in &events {
             if let Some(tail) = &mut tails[place(row)] {

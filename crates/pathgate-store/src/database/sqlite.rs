@@ -109,7 +109,10 @@ impl Sqlite {
         Ok(())
     }
 
-    fn tail(&self, cursor: &Cursor) -> rusqlite::Result<Option<Tail>> {
+    fn tail(&self, cursor: &Cursor, version: Option<i64>) -> rusqlite::Result<Option<Tail>> {
+        if cursor.version == version {
+            return Ok(Some(Tail { key: cursor.key, version, head: None, events: Vec::new() }));
+        }
         let mut find = self.connection.prepare_cached("SELECT key FROM pathgate_runs WHERE id = ?")?;
         let Some(key) = find.query_row([&*cursor.id], |row| row.get(0)).optional()? else {
             return Ok(None);
@@ -123,7 +126,7 @@ impl Sqlite {
             let (seq, at, answered_by, expires, body) = row.try_into()?;
             Ok(EventRow { run: key, seq, at, answered_by, expires, body })
         })?;
-        Ok(Some(Tail { key, head, events: events.collect::<Result<_, _>>()? }))
+        Ok(Some(Tail { key, version, head, events: events.collect::<Result<_, _>>()? }))
     }
 
     fn head(&self, key: i64) -> rusqlite::Result<Head> {
@@ -150,7 +153,9 @@ impl Database for Sqlite {
                 params![&*run.id, run.started, run.head.rules, run.head.start],
             )?;
         }
-        Ok(wanted.iter().map(|cursor| self.tail(cursor)).collect::<Result<_, _>>()?)
+        let version =
+            self.connection.prepare_cached("PRAGMA data_version")?.query_row([], |row| row.get(0))?;
+        Ok(wanted.iter().map(|cursor| self.tail(cursor, Some(version))).collect::<Result<_, _>>()?)
     }
 
     fn commit(&mut self, changes: &Changes) -> Result<(), Error> {
