@@ -77,11 +77,11 @@ class Service:
     def start_runs(self, prefix: str, count: int) -> None:
         """They are named `prefix1` and on. Starting one again only resumes it."""
         body = json.dumps({"reference": "pay", "request": "Pay Ann what I owe her.", "id": f"{prefix}%d"})
-        started = 0
-        while started < count + CONNECTIONS:
-            left = max(count - started, 1)
-            request = f'"POST", "/v1/runs", nil, string.format([[{body}]], {count} - {left} + i)'
-            started += max(self.load(request, left, seconds=1).requests - 2 * CONNECTIONS, 0)
+        # wrk skips a script's first requests and drops those under way at the end, so the rounds overlap.
+        first = -CONNECTIONS
+        while first < count:
+            request = f'"POST", "/v1/runs", nil, string.format([[{body}]], {first} + i)'
+            first += max(self.load(request, count - first, seconds=1).requests - 2 * CONNECTIONS, 0)
 
     def check(self, prefix: str, runs: int, note: str = "rent", seconds: int = SECONDS) -> Load:
         """Goes round the runs in a scattered order."""
