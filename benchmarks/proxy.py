@@ -24,7 +24,7 @@ pathgate: 1
 tools:
   echo: {effect: read}
   read_text_file: {effect: read}
-  write_file: {effect: write, args: {content: text}}
+  write_file: {effect: write, args: {path: key, content: text}}
 references:
   work:
     steps:
@@ -35,7 +35,7 @@ Call = Callable[[], Awaitable[None]]
 
 
 class Wire:
-    """Bare JSON lines, which shows the proxy's cost with no SDK's round it."""
+    """Bare JSON lines, which shows the proxy's cost with no SDK around it."""
 
     def __init__(self, command: list[str]) -> None:
         pipe = subprocess.PIPE
