@@ -30,7 +30,7 @@ NOTE = "word " * 400
 MANY = {"min": 0, "max": 100_000}
 TOOLS = {
     "list_bills": {"effect": "read", "trusted": ["id", "to", "total"]},
-    "pay": {"effect": "write", "args": {"to": "key", "amount": {"type": "number"}}},
+    "pay": {"effect": "write", "args": {"to": "key", "amount": {"type": "number"}, "memo": "text"}},
 }
 POLICIES = f"""
 permit (principal, action == Action::"list_bills", resource);
@@ -55,7 +55,7 @@ def against_peers(invariant: str | None) -> None:
     rules, calls = paying({"to": ACCOUNT}), payments(1000)
     policies, entities = cedarpy.PolicySet.from_str(POLICIES), cedarpy.Entities.from_json_str("[]")
 
-    def cedar(_: None) -> None:
+    def cedar(calls: Sequence[Call]) -> None:
         allowed = 0  # Cedar has no history, so the caller keeps the count.
         for tool, args in calls:
             request = {
@@ -69,10 +69,20 @@ def against_peers(invariant: str | None) -> None:
 
     short = checking(lambda: after_reads(rules, 5), calls, rounds=31)
     long = checking(lambda: after_reads(rules, 5000), calls, rounds=31)
-    peer = timed(lambda: None, cedar) / len(calls)
+    peer = timed(lambda: calls, cedar) / len(calls)
     row("`check`, after 5 calls", short, "cedarpy", peer)
     row("`check`, after 5,000 calls with 2 KB results", long, "cedarpy", peer)
     row("the same, beside the short run", long, "after 5 calls", short)
+    again = pathgate.loads(rules_text({"pay": [pay({"to": ACCOUNT}) | {"repeat": True}]}))
+    row("`check`, with `repeat: true`", checking(lambda: after_reads(again, 5), calls, 31), "cedarpy", peer)
+    noted = [(tool, args | {"memo": "Rent for March, with thanks."}) for tool, args in calls]
+    with_memo = checking(lambda: after_reads(rules, 5), noted, 31)
+    row(
+        "`check`, with a memo searched for links",
+        with_memo,
+        "cedarpy",
+        timed(lambda: noted, cedar) / len(calls),
+    )
     row("`check` of a read", checking(lambda: after_reads(rules, 5), reads(1000), allowed=1))
     if invariant:
         command = [invariant, str(HERE / "peers/invariant_check.py"), ACCOUNT, OTHER_ACCOUNT]

@@ -109,16 +109,16 @@ impl<'a> Fitter<'a> {
             let Some(fits) = self.group(choice, group, &|_| false) else {
                 return Err(Miss { blame: self.blame(choice, group), progress });
             };
-            for (name, fit) in fits {
-                let role = self.tool.argument(name).role;
-                if fit.basis == Basis::Untrusted && role == Role::Key && !step.rule.allows_untrusted {
+            for &(name, fit) in &fits {
+                let is_key = || self.tool.argument(name).role == Role::Key;
+                if fit.basis == Basis::Untrusted && is_key() && !step.rule.allows_untrusted {
                     fitted.concern.get_or_insert_with(|| (Code::UntrustedSource, Some(self.whole(name))));
                 }
                 if !fit.loose {
                     fixed.push(name);
                 }
-                let is_checked_write = role == Role::Key && step.is_write();
-                if step.rule.name.is_some() && (fit.basis == Basis::Trusted || is_checked_write) {
+                let is_checked_write = || step.is_write() && is_key();
+                if step.rule.name.is_some() && (fit.basis == Basis::Trusted || is_checked_write()) {
                     fitted.vouched.push(name.clone());
                 }
             }
@@ -221,18 +221,24 @@ impl<'a> Fitter<'a> {
     }
 
     /// The fit of each argument of the group that is given, all with the same records.
+    #[inline]
     fn group(
         &mut self,
         choice: &'a Choice,
         group: &'a Group,
         skip: &dyn Fn(usize) -> bool,
     ) -> Option<SmallVec<[(&'a Text, Fit); 2]>> {
-        let (mut names, mut parts): (SmallVec<[_; 2]>, SmallVec<[_; 2]>) = Default::default();
+        let (mut fits, mut parts): (SmallVec<[_; 2]>, SmallVec<[_; 2]>) = Default::default();
+        let mut names: SmallVec<[_; 2]> = SmallVec::new();
         for expected in group.args.iter().filter(|arg| !skip(**arg)).map(|arg| &choice.args[*arg]) {
             let (argument, matcher) = (self.tool.argument(&expected.name), &expected.matcher);
             let default = argument.default.as_ref().filter(|_| self.tool.effect == Effect::Read);
             let value = self.args.get(&expected.name).or(default);
             if matcher.allows_absent() && value.is_none_or(|value| argument.is_unset(value)) {
+                continue;
+            }
+            if group.picks.is_empty() {
+                fits.push((&expected.name, self.holds(matcher, value?, Shape::of(argument))?));
                 continue;
             }
             names.push(&expected.name);
@@ -243,7 +249,10 @@ impl<'a> Fitter<'a> {
                 needs_trust: argument.role == Role::Key,
             });
         }
-        Some(names.into_iter().zip(self.with_records(&group.picks, &parts)?).collect())
+        if !group.picks.is_empty() {
+            fits.extend(names.into_iter().zip(self.with_records(&group.picks, &parts)?));
+        }
+        Some(fits)
     }
 
     /// Key arguments that a write or a fetch sets, and that the step does not mention.

@@ -56,7 +56,7 @@ impl Guard {
             };
             shares.extend(elements.into_iter().map(once));
         }
-        Ok(Way { seat: Seat { step, key }, pins: Vec::new(), shares })
+        Ok(Way { seat: Seat { step, key: key.map(Into::into) }, pins: Vec::new(), shares })
     }
 
     /// The argument that would take one of the step's totals past its cap.

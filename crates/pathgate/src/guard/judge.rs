@@ -1,7 +1,5 @@
 //! Level `path`: from what a call fits, and which steps are open, to a code.
 
-use smallvec::SmallVec;
-
 use super::Guard;
 use crate::{
     Code, Effect, Step, Text, Value,
@@ -40,7 +38,8 @@ pub(super) struct Offer {
     pub(super) vouched: Vec<Text>,
 }
 
-pub(super) type Offers = SmallVec<[Offer; 1]>;
+/// On the heap: a judgement is moved several times, and most hold no offer or one.
+pub(super) type Offers = Vec<Offer>;
 
 #[derive(Clone, Copy)]
 pub(crate) struct Attempt<'a> {
@@ -56,6 +55,8 @@ pub(super) struct Survey {
     /// A step that they fit, but whose `after` is not met.
     early: Option<(usize, usize)>,
     nearest: Option<((usize, usize), Miss)>,
+    /// Whether one of the steps asks on a near miss.
+    is_lenient: bool,
 }
 
 impl Finding {
@@ -82,12 +83,14 @@ impl Survey {
 }
 
 pub(super) fn ways<'a>(offers: impl IntoIterator<Item = &'a Offer>) -> Ways {
-    offers.into_iter().map(|offer| offer.way.clone()).collect()
+    let mut ways = Ways::new();
+    offers.into_iter().for_each(|offer| ways.push(offer.way.clone()));
+    ways
 }
 
 impl Guard {
     pub(super) fn judge(&mut self, attempt: Attempt) -> Judgement {
-        let Survey { mut offers, early, nearest } = self.survey(attempt);
+        let Survey { mut offers, early, nearest, is_lenient } = self.survey(attempt);
         let tool = self.reference.catalogue.tool(attempt.tool);
         let (effect, is_private) = (tool.effect, tool.private);
         let stop = |finding| Judgement { finding, offers: Offers::new(), plan: None };
@@ -130,18 +133,25 @@ impl Guard {
             return stop(Finding::bare(Code::PrivateRead));
         }
         match nearest {
-            Some((step, miss)) => self.near_miss(attempt).unwrap_or_else(|| {
-                stop(Finding { step: Some(step), blame: Some(miss.blame), ..Finding::bare(Code::Argument) })
-            }),
+            Some((step, miss)) => {
+                is_lenient.then(|| self.near_miss(attempt)).flatten().unwrap_or_else(|| {
+                    stop(Finding {
+                        step: Some(step),
+                        blame: Some(miss.blame),
+                        ..Finding::bare(Code::Argument)
+                    })
+                })
+            }
             None => stop(Finding { blame: unsent, ..Finding::bare(Code::OffPath) }),
         }
     }
 
     pub(super) fn survey(&mut self, attempt: Attempt) -> Survey {
         let mut survey = Survey::default();
-        for position in 0..self.reference.choices_for(attempt.name).len() {
-            let (step, choice) = self.reference.choices_for(attempt.name)[position];
+        let reference = self.reference.clone();
+        for &(step, choice) in reference.choices_for(attempt.name) {
             self.prepare(step);
+            survey.is_lenient |= reference.steps[step].rule.asks_on_near_miss;
             match self
                 .fit(attempt, step, choice, None)
                 .and_then(|fitted| Ok((fitted, self.way(attempt, step, choice)?)))
@@ -170,7 +180,9 @@ impl Guard {
         let ambiguous = self.ambiguous_writes(step);
         if ambiguous.is_empty() {
             let in_order = self.is_in_order(step, &[]);
-            offers.extend(in_order.then_some(Offer { way, choice, concern, vouched }));
+            if in_order {
+                offers.push(Offer { way, choice, concern, vouched });
+            }
             return in_order;
         }
         let mut found: Vec<Vec<Pin>> = Vec::new();

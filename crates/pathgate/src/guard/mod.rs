@@ -101,7 +101,7 @@ struct Entry {
 #[derive(Clone, Debug)]
 enum State {
     Denied,
-    Asking(Box<Offers>),
+    Asking(Offers),
     Refused,
     /// Approved, but by then its step was used.
     Overtaken,
@@ -140,7 +140,7 @@ impl Guard {
         let call = self.calls.len();
         let state = match finding.code.verdict() {
             Verdict::Allow => self.admit(call, (attempt.tool, &args), offers, plan),
-            Verdict::Ask => State::Asking(Box::new(offers)),
+            Verdict::Ask => State::Asking(offers),
             Verdict::Deny => State::Denied,
         };
         let (tool, name, id, observations_before) =

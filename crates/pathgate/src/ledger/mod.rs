@@ -276,5 +276,7 @@ impl Ledger {
 fn seats(ways: &[Way], held_by: Option<usize>) -> Seats {
     let is_held =
         |(position, way): &(usize, &Way)| held_by.map_or(way.pins.is_empty(), |held| held == *position);
-    ways.iter().enumerate().filter(is_held).map(|(_, way)| way.seat.clone()).collect()
+    let mut seats = Seats::new();
+    ways.iter().enumerate().filter(is_held).for_each(|(_, way)| seats.push(way.seat.clone()));
+    seats
 }

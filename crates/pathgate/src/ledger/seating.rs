@@ -1,8 +1,11 @@
 //! Assigns writes to steps: a maximum matching, kept up to date one augmenting path at a time.
 
-use std::collections::{BTreeSet, VecDeque};
+use std::{
+    collections::{BTreeSet, VecDeque},
+    hash::{BuildHasher, Hash, Hasher},
+};
 
-use foldhash::{HashMap, HashSet};
+use foldhash::{HashMap, HashSet, fast::FixedState};
 use smallvec::{SmallVec, smallvec};
 
 use crate::Value;
@@ -12,7 +15,26 @@ use crate::Value;
 pub(crate) struct Seat {
     pub(crate) step: usize,
     /// No two writes with the same key share a step. None where that needs no check.
-    pub(crate) key: Option<Value>,
+    pub(crate) key: Option<Key>,
+}
+
+/// A write's distinguishing arguments, hashed once.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct Key {
+    hash: u64,
+    value: Value,
+}
+
+impl From<Value> for Key {
+    fn from(value: Value) -> Self {
+        Self { hash: FixedState::default().hash_one(&value), value }
+    }
+}
+
+impl Hash for Key {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        state.write_u64(self.hash);
+    }
 }
 
 pub(super) type Seats = SmallVec<[Seat; 1]>;
@@ -25,7 +47,7 @@ pub(super) struct Seating {
     /// Each write's seats, and the one that it is in. A write that has left has none.
     writes: Vec<(Seats, usize)>,
     steps: Vec<Load>,
-    keys: HashMap<(usize, Value), usize>,
+    keys: HashMap<(usize, Key), usize>,
 }
 
 #[derive(Clone, Debug)]

@@ -35,7 +35,14 @@ pub(super) fn emails(text: &str, mut found: impl FnMut(&str)) {
 
 /// Each link: it has a scheme, `www.`, or a host with a public suffix, and is no email address.
 pub(crate) fn links(text: &str, mut found: impl FnMut(&str)) {
-    let ends_link = |c: char| c.is_whitespace() || "<>\"`“”«»，、；！？（）「」『』【】".contains(c);
+    let ends_link = |c: char| {
+        c.is_whitespace()
+            || if c.is_ascii() {
+                matches!(c, '<' | '>' | '"' | '`')
+            } else {
+                "“”«»，、；！？（）「」『』【】".contains(c)
+            }
+    };
     for token in text.split(ends_link).filter(|token| token.contains(|c| c == ':' || DOTS.contains(&c))) {
         // Markdown puts a link's label and its target side by side.
         for part in token.split("](") {
