@@ -184,6 +184,7 @@ def test_a_refused_ask_leaves_the_step_open(driver, shop, guard):
     paused = under(guard, agent.run([[refund("c1", 300)], [refund("c2")]]))
     under(guard, agent.resume(paused, False))
     assert shop.refunds == [("A1", 12)]
+    assert guard.trace()["calls"][0]["approved"] is False
 
 
 @every_framework
