@@ -11,41 +11,43 @@ STEPS = int(os.environ.get("PATHGATE_RACE_STEPS", 1000 if os.environ.get("CI") =
 
 
 class Caller:
-    """A host that repeats a check, on the other replica, until it has a decision."""
+    """A host that sends each check to its own replica, and repeats it on either until it has a decision."""
 
     def __init__(self, number, replicas):
         self.number = number
-        self.ports = [replica.port for replica in replicas]
+        self.ports = [replicas[(number + turn) % 2].port for turn in range(2)]
         self.token = replicas[0].HOST
-        self.streams = None
+        self.streams = {}
         self.failures = 0
 
     async def check(self, run, step):
         body = json.dumps({"call_id": f"{self.number}-{step}", "tool": "pay", "args": {"to": step}})
         head = f"POST {run}/calls HTTP/1.1\r\nHost: x\r\nAuthorization: Bearer {self.token}\r\n"
-        head += f"Content-Length: {len(body)}"
-        while (decision := await self._try(f"{head}\r\n\r\n{body}".encode())) is None:
-            self.close()
-            self.failures += 1
+        request = f"{head}Content-Length: {len(body)}\r\n\r\n{body}".encode()
+        while True:
+            for port in self.ports:
+                if decision := await self._try(port, request):
+                    return decision
+                self.failures += 1
             await asyncio.sleep(0.2)
-        return decision
 
-    async def _try(self, request):
+    async def _try(self, port, request):
         try:
-            port = self.ports[(self.number + self.failures) % 2]
-            reader, writer = self.streams = self.streams or await asyncio.open_connection("127.0.0.1", port)
+            if port not in self.streams:
+                self.streams[port] = await asyncio.open_connection("127.0.0.1", port)
+            reader, writer = self.streams[port]
             writer.write(request)
             head = await reader.readuntil(b"\r\n\r\n")
             body = await reader.readexactly(int(head.partition(b"content-length: ")[2].split()[0]))
         except (OSError, EOFError):
+            self.close()
             return None
         assert head[9:12] in (b"200", b"503"), body
         return json.loads(body) if head[9:12] == b"200" else None
 
     def close(self):
-        if self.streams:
-            self.streams[1].close()
-        self.streams = None
+        while self.streams:
+            self.streams.popitem()[1][1].close()
 
 
 def test_each_step_is_allowed_once_and_no_decision_is_lost(postgres, serve, command, tmp_path):
