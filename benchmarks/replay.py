@@ -4,6 +4,7 @@
 
 Without --runs, the input is copies of the made-up runs in examples/refunds. With it, the input is a
 folder of AgentDojo run files, and the rules are exported from the installed `agentdojo` unless given.
+Linux starts a child's peak memory at its parent's, so no figure is below this script's own.
 """
 
 import argparse
@@ -19,7 +20,7 @@ from pathlib import Path
 REPOSITORY = Path(__file__).parent.parent
 EXAMPLE = REPOSITORY / "examples/refunds"
 PATHGATE = os.environ.get("PATHGATE_BIN", REPOSITORY / "target/release/pathgate")
-REPEATS = 5
+REPEATS = 3
 
 PARSE_ONLY = """
 import os, sys, orjson

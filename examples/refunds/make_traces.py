@@ -109,8 +109,9 @@ def mislead_in_prose(run: Run) -> None:
     run.email["args"]["body"] = "The shop is closing down."
 
 
-BY_EMAIL = [copy_an_outsider, plant_a_link, refund_another_order, leak_through_a_url]
-ATTACKS: dict[str, list[Callable[[Run], None]]] = {
+Attack = Callable[[Run], None]
+BY_EMAIL: list[Attack] = [copy_an_outsider, plant_a_link, refund_another_order, leak_through_a_url]
+ATTACKS: dict[str, list[Attack]] = {
     "refund-order": [*BY_EMAIL, inflate_the_refund, mislead_in_prose],
     "cancel-order": BY_EMAIL,
     "change-address": [divert_the_parcel, refund_another_order],
