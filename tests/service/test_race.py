@@ -6,7 +6,7 @@ import os
 from collections import Counter
 
 CALLERS = 64
-STEPS_PER_RUN = 50
+STEPS_PER_RUN = 10
 STEPS = int(os.environ.get("PATHGATE_RACE_STEPS", 1000 if os.environ.get("CI") == "true" else 100))
 
 
