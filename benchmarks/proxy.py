@@ -84,11 +84,21 @@ async def measure(folder: Path, server: list[str], cases: list[tuple[str, int, s
     commands = [PATHGATE, "proxy", str(folder / "rules.yaml"), *flags, "--", *server], server
     ours, theirs = (mcp.Client(mcp.StdioServerParameters(command=it[0], args=it[1:])) for it in commands)
     async with ours, theirs:
-        for what, rounds, *call in cases:
-            await compare(f"{what}, Python client", rounds, by_sdk(ours, *call), by_sdk(theirs, *call))
+        for what, rounds, tool, arguments in cases:
+            await compare(
+                f"{what}, Python client",
+                rounds,
+                by_sdk(ours, tool, arguments),
+                by_sdk(theirs, tool, arguments),
+            )
     wires = [Wire(command) for command in commands]
-    for what, rounds, *call in cases:
-        await compare(f"{what}, raw stdio", rounds, by_wire(wires[0], *call), by_wire(wires[1], *call))
+    for what, rounds, tool, arguments in cases:
+        await compare(
+            f"{what}, raw stdio",
+            rounds,
+            by_wire(wires[0], tool, arguments),
+            by_wire(wires[1], tool, arguments),
+        )
     for wire in wires:
         wire.process.communicate()
 
