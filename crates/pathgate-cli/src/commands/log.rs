@@ -22,19 +22,23 @@ pub struct Args {
 #[derive(clap::Subcommand)]
 enum Action {
     /// List the runs, oldest first
+    #[command(after_help = "Example:\n  pathgate log list")]
     List {
         /// Print a JSON object a line
         #[arg(long)]
         jsonl: bool,
     },
     /// Print a run's events as JSON Lines, with their times and who answered
+    #[command(after_help = "Example:\n  pathgate log show ticket-7")]
     Show {
         /// The run's id or name
         run: String,
     },
     /// Print every run as a native trace
+    #[command(after_help = "Example:\n  pathgate log export > runs.jsonl")]
     Export,
     /// Delete the runs in which nothing has happened for a while
+    #[command(after_help = "Example:\n  pathgate log prune --older-than 30d")]
     Prune {
         /// For how long, such as 12h or 30d
         #[arg(long, value_name = "DURATION", value_parser = duration)]
