@@ -23,7 +23,8 @@ class Model(BaseLlm):
             replies = [part.function_response for content in contents for part in content.parts]
             texts = [str(value) for reply in replies if reply for value in reply.response.values()]
             parts = [Part(text=json.dumps(texts))]
-        yield LlmResponse(content=Content(role="model", parts=parts), usage_metadata=Usage())
+        usage = Usage(prompt_token_count=1, candidates_token_count=1)  # ADK warns without it.
+        yield LlmResponse(content=Content(role="model", parts=parts), usage_metadata=usage)
 
 
 class Driver:
