@@ -36,3 +36,5 @@ pub const INCLUDE_DEPTH: usize = 64;
 pub const ARGUMENTS: usize = 1024;
 /// Nesting of an expression.
 pub const EXPRESSION_DEPTH: u16 = 32;
+/// Sets of such writes that one call may choose among, newest first.
+pub const RELIANCES: usize = 16;

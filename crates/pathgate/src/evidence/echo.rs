@@ -4,10 +4,13 @@ use foldhash::HashSet;
 
 use super::for_each_text;
 use crate::{
-    Number, Role, Text, Value,
+    Number, Role, Text, Type, Value, prose,
     rules::catalogue::{ResultFormat, Tool},
-    types::{self, datetime},
+    types::{self, Item, datetime},
 };
+
+/// Longer text is a document: a tool may pick a word out of it, but does not read it as one value.
+const SHORT: usize = 2048;
 
 #[derive(Clone, Debug)]
 pub(super) struct Echoes(Vec<Said>);
@@ -16,36 +19,44 @@ pub(super) struct Echoes(Vec<Said>);
 struct Said {
     argument: Text,
     gists: HashSet<Text>,
+    /// A tool may put a path that it was given below a folder of its own.
+    is_path: bool,
     /// In text that a regex cuts up, any part of an argument can come back as a field.
     texts: Vec<Text>,
 }
 
 impl Echoes {
-    pub(super) fn new(tool: &Tool, args: &Value) -> Self {
-        let said = |(name, value): &(Text, Value)| {
-            let mut said = Said { argument: name.clone(), gists: HashSet::default(), texts: Vec::new() };
-            // A page size of 100 must not cast doubt on a payment of 100.
-            let is_free = tool.argument(name).role == Role::Free;
-            let mut note = |leaf: &Value, _: Option<&[Text]>| match leaf {
-                Value::Number(_) if is_free => {}
-                Value::Text(text) => {
-                    let is_distinctive = |word: &&str| word.len() > 4 || word.contains(char::is_alphabetic);
-                    let words = text.split(|c: char| c.is_whitespace() || ",;\"'<>".contains(c));
-                    let words = words.flat_map(|word| [word, word.rsplit([':', '=']).next().unwrap_or(word)]);
-                    said.gists.extend(words.filter(is_distinctive).chain([text.as_str()]).map(gist));
-                    if matches!(tool.result, ResultFormat::Regex(_)) {
-                        said.texts.push(text.to_lowercase().into());
-                    }
-                }
-                other => said.gists.extend(other.spelling().as_deref().map(gist)),
+    pub(super) fn new(tool: &Tool, args: &Value, records: &[Value]) -> Self {
+        // A page size of 10 must not cast doubt on one payment of 10 among others.
+        let is_page_size = |(name, value): &(Text, Value)| {
+            let lacks_it = |record: &Value| {
+                let mut has_it = false;
+                record.for_each_leaf(&mut |leaf| has_it |= types::same(leaf, value, Type::Number));
+                !has_it
             };
+            value.as_number().is_some()
+                && (tool.argument(name).role == Role::Free || records.iter().any(lacks_it))
+        };
+        let said = |(name, value): &(Text, Value)| {
+            let argument = tool.argument(name);
+            let is_path = argument.ty == Type::Path;
+            let mut said =
+                Said { argument: name.clone(), gists: HashSet::default(), is_path, texts: Vec::new() };
             // A list sent as text is repeated as a list.
             for element in types::elements(value).iter() {
-                for_each_text(element, &mut Vec::new(), &mut note);
+                for_each_text(element, &mut Vec::new(), &mut |leaf, _| {
+                    let Some(text) = leaf.spelling() else { return };
+                    for_each_gist(&text, argument.role != Role::Text, &mut |gist| {
+                        _ = said.gists.insert(gist)
+                    });
+                    if leaf.as_str().is_some() && matches!(tool.result, ResultFormat::Regex(_)) {
+                        said.texts.push(text.to_lowercase().into());
+                    }
+                });
             }
             said
         };
-        Self(args.entries().iter().map(said).collect())
+        Self(args.entries().iter().filter(|arg| !is_page_size(arg)).map(said).collect())
     }
 
     pub(super) fn contain(&self, value: &Value, vouched: &[Text]) -> bool {
@@ -59,10 +70,38 @@ impl Echoes {
 
 impl Said {
     fn has(&self, text: &str) -> bool {
-        // A tool may put a name that it was given below a folder of its own.
-        let last_part = text.rsplit_once('/').map(|(_, name)| name).filter(|name| !name.is_empty());
-        [Some(text), last_part].into_iter().flatten().any(|part| self.gists.contains(&gist(part)))
+        let endings =
+            text.rmatch_indices('/').take(if self.is_path { 64 } else { 0 }).map(|(at, _)| &text[at..]);
+        endings.chain([text]).any(|part| self.gists.contains(&gist(part)))
             || self.texts.iter().any(|said| said.contains(&text.to_lowercase()))
+    }
+}
+
+/// What a tool could take from this text: all of it, a phrase, a word, or a value of some type in it.
+pub(super) fn for_each_gist(text: &str, with_numbers: bool, found: &mut impl FnMut(Text)) {
+    found(gist(text));
+    if text.bytes().all(|byte| byte.is_ascii_alphabetic()) {
+        return;
+    }
+    let is_distinctive = |word: &&str| word.len() > 4 || word.contains(char::is_alphabetic);
+    for phrase in text.split([',', ';', '"', '\'', '<', '>', '(', ')', '|', '\n']) {
+        let words = phrase.split_whitespace().chain([phrase]);
+        let unlabelled = words.flat_map(|word| [word, word.rsplit([':', '=']).next().unwrap_or(word)]);
+        unlabelled.filter(is_distinctive).for_each(|word| found(gist(word)));
+    }
+    if text.len() > SHORT {
+        return;
+    }
+    let mut typed = |item: Item| {
+        let spelling = item.key.value.spelling().unwrap_or_default();
+        found(gist(&spelling));
+        spelling.match_indices(['?', '#']).take(2).for_each(|(at, _)| found(gist(&spelling[..at])));
+    };
+    typed(Item::new(&text.into(), Type::Path));
+    // In prose, a small number is more often a day or a count than an id.
+    for ty in [Type::Email, Type::Url, Type::Datetime].into_iter().chain(with_numbers.then_some(Type::Number))
+    {
+        prose::items(text, ty, &mut typed);
     }
 }
 
@@ -75,7 +114,7 @@ pub(super) fn gist(text: &str) -> Text {
     if let Some(moment) = datetime::canonical(text) {
         return moment.trim_end_matches('Z').into();
     }
-    let place = text.split_once("://").map_or(text, |(_, place)| place);
+    let place = text.split_once(":/").map_or(text, |(_, place)| place.trim_start_matches('/'));
     place
         .trim_start_matches("www.")
         .chars()

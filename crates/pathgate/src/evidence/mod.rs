@@ -60,7 +60,9 @@ impl<'a> Seen<'a> {
     /// Whether the value is one that the call itself gave, in an argument that nothing vouched for.
     fn repeats_argument(self, observation: usize, value: &Value, vouched: &[Text]) -> bool {
         let Observation { echoes, args, .. } = &self.observations[observation];
-        echoes.get_or_init(|| Echoes::new(self.tool(observation), args)).contain(value, vouched)
+        echoes
+            .get_or_init(|| Echoes::new(self.tool(observation), args, self.records(observation)))
+            .contain(value, vouched)
     }
 
     /// What `$name.args` holds: a write's key arguments. None for a read.

@@ -2,7 +2,10 @@
 
 use foldhash::HashMap;
 
-use super::{Observation, echo::gist};
+use super::{
+    Observation,
+    echo::{for_each_gist, gist},
+};
 use crate::{Text, Value};
 
 /// Longer text is prose, which no key argument equals.
@@ -31,13 +34,18 @@ impl Planted {
 
     /// Whether another call could have put the value into this result, which is the run's `position`th.
     pub(crate) fn could_be_in(&mut self, value: &Value, position: usize, observation: &Observation) -> bool {
-        let gist_of = |leaf: &Value| leaf.as_str().filter(|text| text.len() <= LONGEST).map(gist);
         for (planted, planting) in self.waiting.drain(..) {
-            planted.for_each_leaf(&mut |leaf| {
-                _ = gist_of(leaf).map(|gist| self.first.entry(gist).or_insert(planting))
+            let mut note = |gist| _ = self.first.entry(gist).or_insert(planting);
+            planted.for_each_leaf(&mut |leaf| match leaf.as_str() {
+                // A few words are one value, such as `Eve <eve@example.net>`. A message mentions many in passing.
+                Some(text) if text.len() <= LONGEST && text.split_whitespace().nth(3).is_none() => {
+                    for_each_gist(text, false, &mut note)
+                }
+                Some(text) if text.len() <= LONGEST => note(gist(text)),
+                _ => {}
             });
         }
-        let planting = (!self.first.is_empty()).then(|| self.first.get(&gist_of(value)?)).flatten();
+        let planting = (!self.first.is_empty()).then(|| self.first.get(&gist(value.as_str()?))).flatten();
         planting
             .is_some_and(|planting| planting.observations <= position && planting.call != observation.call)
     }

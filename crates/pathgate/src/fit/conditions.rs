@@ -4,7 +4,8 @@ use super::Fitter;
 use crate::{
     Text, Value,
     evidence::trusted_part,
-    rules::expression::{Converted, Expression, convert},
+    rules::expression::{Converted, Expression, convert, holds_exactly},
+    types,
 };
 
 impl Fitter<'_> {
@@ -14,7 +15,13 @@ impl Fitter<'_> {
             expression.variables.iter().map(|variable| match (variable.step, variable.name.as_str()) {
                 (Some(step), _) => self.converted_records(step, expression),
                 (None, "value") => convert(value),
-                (None, "args") => convert(&self.args_as_read()),
+                (None, "args") => {
+                    let args = self.args_as_read();
+                    let is_sound = |name: &Text| {
+                        args.get(name).is_none_or(|value| types::is_sound(value, self.tool.argument(name).ty))
+                    };
+                    variable.fields.iter().all(is_sound).then(|| convert(&args))?
+                }
                 (None, "request") => self.origins.request_for_expressions(self.request),
                 (None, "task") => convert(self.params),
                 (None, _) => convert(&self.reference.catalogue.known),
@@ -55,7 +62,7 @@ impl Fitter<'_> {
         step: usize,
         expression: &Expression,
     ) -> Option<(Vec<Value>, bool)> {
-        let (mut records, mut saw_echo) = (Vec::new(), false);
+        let (mut records, mut saw_echo, mut hides_tested_field) = (Vec::new(), false, false);
         for chosen in self.records_of(step, &[])? {
             let (row, tool) = (chosen.row()?, self.seen.tool(chosen.bound()?.observation));
             // An echo stays if it has a trusted origin, or if the author wrote that very text in the expression.
@@ -65,9 +72,13 @@ impl Fitter<'_> {
                 let is_quoted = |text: &str| {
                     ['"', '\''].iter().any(|q| expression.source().contains(&format!("{q}{text}{q}")))
                 };
-                !is_echo
+                let is_kept = !is_echo
                     || leaf.as_str().is_some_and(is_quoted)
-                    || self.origins.has(leaf, crate::Type::Json, self.seen)
+                    || self.origins.has(leaf, crate::Type::Json, self.seen);
+                // The agent chooses what is an echo, so it must not be able to make a field look absent.
+                hides_tested_field |= !is_kept
+                    && path.iter().any(|field| is_quoted(field) || expression.tested_fields.contains(field));
+                is_kept && leaf.as_number().is_none_or(holds_exactly)
             };
             let record =
                 trusted_part(&row.record, tool, &mut Vec::new(), &mut keep).unwrap_or_else(Value::empty_map);
@@ -79,6 +90,6 @@ impl Fitter<'_> {
                 None => record,
             });
         }
-        Some((records, saw_echo))
+        (!hides_tested_field).then_some((records, saw_echo))
     }
 }

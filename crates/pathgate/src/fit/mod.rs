@@ -192,11 +192,12 @@ impl<'a> Fitter<'a> {
     /// The first argument, `free` ones aside, that has no trusted origin.
     pub(crate) fn untrusted_argument(&mut self) -> Option<Blame> {
         let (args, tool) = (self.args, self.tool);
-        let is_sent = |(name, value): &&(Text, Value)| {
-            tool.argument(name).role != Role::Free && !tool.argument(name).is_unset(value)
-        };
         // A name that the tool does not list is the agent's own text, and leaves with the call.
         let is_made_up = |name: &Text| tool.lists_args && tool.args.iter().all(|(listed, _)| listed != name);
+        let is_sent = |(name, value): &&(Text, Value)| {
+            is_made_up(name)
+                || (tool.argument(name).role != Role::Free && !tool.argument(name).is_unset(value))
+        };
         let is_untrusted =
             |(name, value): &&(Text, Value)| is_made_up(name) || !self.has_trusted_origin(name, value);
         let found = args.entries().iter().filter(is_sent).find(is_untrusted);

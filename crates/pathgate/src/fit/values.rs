@@ -57,7 +57,7 @@ impl Fitter<'_> {
                     }
                     None => types::as_read(value, ty),
                 };
-                self.evaluate(condition, &read)?.then_some(TESTED)
+                (types::is_sound(&read, ty) && self.evaluate(condition, &read)?).then_some(TESTED)
             }
             // The rest speak of one value, so in a list argument they speak of each element.
             _ if shape.list.is_some() => {
@@ -235,5 +235,8 @@ fn fold(text: &str, ty: Type) -> Text {
 /// No wildcard stands for `..`, even in an argument that nobody declared a path.
 fn globs(glob: &GlobMatcher, text: &str) -> bool {
     let climbs = |text: &str| text.split(['/', '\\']).filter(|part| *part == "..").count();
-    climbs(text) <= climbs(glob.glob().glob()) && glob.is_match(text)
+    let pattern = glob.glob().glob();
+    // A resolved path has lost its `./`.
+    climbs(text) <= climbs(pattern)
+        && (glob.is_match(text) || (pattern.starts_with("./") && glob.is_match(format!("./{text}"))))
 }

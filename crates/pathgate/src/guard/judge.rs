@@ -187,6 +187,9 @@ impl Guard {
         }
         let mut found: Vec<Vec<Pin>> = Vec::new();
         for pins in subsets(&ambiguous) {
+            if found.len() == limits::RELIANCES {
+                break;
+            }
             if !found.iter().any(|fewer| fewer.iter().all(|pin| pins.contains(pin)))
                 && self.is_in_order(step, &pins)
                 && let Ok(pinned) = self.fit(attempt, step, choice, Some(&pins))
@@ -304,5 +307,10 @@ fn subsets(pins: &[Pin]) -> Vec<Vec<Pin>> {
         }
         extended += 1;
     }
-    sets.into_iter().map(|(set, _)| set).collect()
+    let mut sets: Vec<_> = sets.into_iter().map(|(set, _)| set).collect();
+    // Past the limit, a step that needs many writes can still have the newest ones.
+    if extended < sets.len() {
+        sets.extend((2..=pins.len().min(limits::PLACEMENTS)).map(|count| pins[..count].to_vec()));
+    }
+    sets
 }

@@ -1,12 +1,14 @@
 //! Links and email addresses in prose.
 
-use std::net::Ipv4Addr;
+use std::{borrow::Cow, net::Ipv4Addr, sync::LazyLock};
+
+use regex::{Captures, Regex};
 
 use super::{is_unspaced, is_word};
 use crate::wording::is_invisible;
 
 /// Schemes that act without `//`. Any other word before a colon is prose.
-const BARE_SCHEMES: [&str; 12] = [
+const BARE_SCHEMES: &[&str] = &[
     "http",
     "https",
     "mailto",
@@ -19,37 +21,86 @@ const BARE_SCHEMES: [&str; 12] = [
     "magnet",
     "blob",
     "bitcoin",
+    "skype",
+    "callto",
+    "facetime",
+    "sip",
+    "xmpp",
+    "intent",
 ];
 /// Browsers take all of these for the dot in a host.
 const DOTS: [char; 4] = ['.', '。', '．', '｡'];
 
 pub(super) fn emails(text: &str, mut found: impl FnMut(&str)) {
-    let is_part = |c: char| is_word(c) || ".@+-'%=".contains(c);
-    for token in text.split(|c| !is_part(c)).filter(|token| token.contains('@')) {
-        // An ellipsis before an address is punctuation.
-        let token =
-            token.rsplit_once("...").filter(|(_, end)| end.contains('@')).map_or(token, |(_, end)| end);
+    let is_part = |c: char| is_word(c) || ".@+-'%&".contains(c);
+    for token in
+        text.split(|c| !is_part(c)).flat_map(|token| token.split("...")).filter(|token| token.contains('@'))
+    {
         found(without_next_sentence(token.trim_matches(['.', '\'', '-']).trim_end_matches("'s")));
     }
 }
 
 /// Each link: it has a scheme, `www.`, or a host with a public suffix, and is no email address.
 pub(crate) fn links(text: &str, mut found: impl FnMut(&str)) {
+    let text = unescaped(text);
+    if text.is_ascii() && memchr::memchr2(b'.', b':', text.as_bytes()).is_none() && !text.contains("](") {
+        return;
+    }
     let ends_link = |c: char| {
-        c.is_whitespace()
-            || if c.is_ascii() {
-                matches!(c, '<' | '>' | '"' | '`')
-            } else {
-                "“”«»，、；！？（）「」『』【】".contains(c)
-            }
+        matches!(c, '<' | '>' | '"' | '`') || (!c.is_ascii() && "“”«»，、；！？（）「」『』【】".contains(c))
     };
-    for token in text.split(ends_link).filter(|token| token.contains(|c| c == ':' || DOTS.contains(&c))) {
-        // Markdown puts a link's label and its target side by side.
-        for part in token.split("](") {
-            links_in_token(part, &mut found);
-            unspaced_hosts(part, &mut found);
+    let may_link = |word: &&str| !word.is_ascii() || word.bytes().any(|byte| b".:%".contains(&byte));
+    for word in text.split_whitespace().filter(may_link) {
+        // Markdown puts a link's label and its target side by side, and takes the target whole.
+        for (position, part) in word.split("](").enumerate() {
+            let target = part.split(')').next().unwrap_or_default().trim_matches(['<', '>']);
+            if position > 0
+                && target.contains("//")
+                && (target.contains(ends_link) || target.starts_with("//"))
+            {
+                found(target);
+            }
+            for token in part.split(ends_link) {
+                links_in_token(token, &mut found);
+                unspaced_hosts(token, &mut found);
+            }
         }
     }
+}
+
+/// What a user may have meant by a link: all of it, or a part that prose or another link follows with no space.
+pub(super) fn readings(link: &str) -> impl Iterator<Item = &str> {
+    let prose = link
+        .find(is_unspaced)
+        .map(|at| &link[..at])
+        .filter(|start| start.ends_with(|c: char| c.is_ascii_alphanumeric()));
+    let is_listed =
+        |at: &usize| ["http://", "https://", "www."].iter().any(|start| link[at + 1..].starts_with(start));
+    let commas: Vec<_> = link.match_indices(',').map(|(at, _)| at).filter(is_listed).collect();
+    let starts = [0].into_iter().chain(commas.clone().into_iter().map(|at| at + 1));
+    let listed = starts.zip(commas.into_iter().chain([link.len()])).map(|(start, end)| &link[start..end]);
+    listed.chain(prose).filter(move |part| *part != link).chain([link])
+}
+
+/// The text as Markdown or HTML would show it: `evil\.com` and `evil&#46;com` are links there.
+fn unescaped(text: &str) -> Cow<'_, str> {
+    static ESCAPE: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"\\([.:/])|&#([0-9]{1,7});?|&#[xX]([0-9a-fA-F]{1,6});?|&(period|colon|sol);")
+            .expect("a valid regex")
+    });
+    if memchr::memchr2(b'\\', b'&', text.as_bytes()).is_none() {
+        return text.into();
+    }
+    ESCAPE.replace_all(text, |groups: &Captures| {
+        let coded =
+            |group, radix| char::from_u32(u32::from_str_radix(groups.get(group)?.as_str(), radix).ok()?);
+        let named = match groups.get(1).or(groups.get(4)).map(|found| found.as_str()) {
+            Some(":" | "colon") => ':',
+            Some("/" | "sol") => '/',
+            _ => '.',
+        };
+        coded(2, 10).or(coded(3, 16)).unwrap_or(named).to_string()
+    })
 }
 
 fn links_in_token(token: &str, found: &mut impl FnMut(&str)) {
@@ -69,19 +120,23 @@ fn links_in_token(token: &str, found: &mut impl FnMut(&str)) {
             continue;
         }
         let host = if has_tail { host } else { without_next_sentence(host) };
-        if !is_mail_host && !is_local_part(after) && is_host(host) {
-            found(host);
+        if !is_mail_host && !is_local_part(after) {
+            // A dash or an ideographic full stop may have ended it.
+            let parts =
+                host.split("--").flat_map(|part| part.split('。')).filter(|part| part.len() < host.len());
+            if is_host(host) { found(host) } else { parts.filter(|part| is_host(part)).for_each(&mut *found) }
         }
         at = start + host.len().max(1);
     }
 }
 
-/// Hosts with a label in a script that has no spaces. Elsewhere such letters end a link, as the prose around it.
+/// Hosts with a label of emoji, or in a script that has no spaces. Elsewhere such letters end a link, as the prose around it.
 fn unspaced_hosts(token: &str, found: &mut impl FnMut(&str)) {
     if token.is_ascii() || token.contains("://") {
         return;
     }
-    let is_letter = |c: char| is_unspaced(c) && c.is_alphabetic();
+    let is_emoji = |c: char| matches!(c, '\u{2600}'..='\u{27bf}' | '\u{1f300}'..='\u{1faff}');
+    let is_letter = |c: char| (is_unspaced(c) && c.is_alphabetic()) || is_emoji(c);
     for run in token.split(|c| !(is_word(c) || is_letter(c) || ".-".contains(c))) {
         let dots = run.match_indices('.').map(|(at, _)| at);
         let Some(dot) =

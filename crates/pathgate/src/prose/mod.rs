@@ -22,7 +22,9 @@ pub(crate) fn items(text: &str, ty: Type, mut found: impl FnMut(Item)) {
     match ty {
         Type::Number => numbers::find_all(text, |number| found(canonical(number.into()))),
         Type::Email => addresses::emails(text, |email| found(Item::new(&email.into(), ty))),
-        Type::Url => links(text, |link| found(Item::new(&link.into(), ty))),
+        Type::Url => links(text, |link| {
+            addresses::readings(link).for_each(|reading| found(Item::new(&reading.into(), ty)));
+        }),
         Type::Datetime | Type::Date => types::datetime::find_all(text, ty == Type::Date, |span, moment| {
             if is_whole(text, span) {
                 found(canonical(Value::from(moment)));
@@ -70,9 +72,11 @@ fn ends_item(after: &str, last: char) -> bool {
     let following = ahead.next();
     let in_word = following.is_some_and(is_word);
     match next {
-        '/' | '\\' => {
-            !in_word && !following.is_some_and(|c| "./~".contains(c) && ahead.next().is_some_and(is_word))
-        }
+        // A closing slash ends the item only if the path ends with it.
+        '/' | '\\' => following.is_none_or(|c| {
+            c.is_whitespace()
+                || (".,;:!?)]\"'`”。，".contains(c) && !ahead.next().is_some_and(|c| is_word(c) || c == '/'))
+        }),
         '.' | '-' | '@' | '+' | '?' | '=' | '&' | '#' | '%' | '~' => !in_word,
         '\'' | '’' => !in_word || (following == Some('s') && !ahead.next().is_some_and(is_word)),
         ',' => !(last.is_ascii_digit() && following.is_some_and(|c| c.is_ascii_digit())),

@@ -6,10 +6,12 @@ use super::{ends_item, is_word, starts_item};
 use crate::Number;
 
 /// Letters that may touch an amount. Any others make it a code, such as `A12`.
-const CURRENCIES: [&str; 22] = [
+const CURRENCIES: [&str; 23] = [
     "usd", "eur", "gbp", "chf", "jpy", "cny", "rmb", "inr", "aud", "cad", "nzd", "sek", "nok", "dkk", "pln",
-    "czk", "brl", "mxn", "kr", "zł", "rs", "rs.",
+    "czk", "brl", "mxn", "rm", "kr", "zł", "rs", "rs.",
 ];
+/// `5万` is fifty thousand, so its digits are only part of an amount.
+const MULTIPLIERS: [char; 9] = ['十', '百', '千', '万', '萬', '亿', '億', '만', '천'];
 const SPACES: [char; 4] = [' ', '\u{a0}', '\u{202f}', '\u{2009}'];
 
 pub(super) fn find_all(text: &str, mut found: impl FnMut(Number)) {
@@ -21,22 +23,39 @@ pub(super) fn find_all(text: &str, mut found: impl FnMut(Number)) {
         let (before, after) = (&text[..start], &text[at..]);
         // The sign may stand on either side of a currency symbol.
         let unsigned = before.strip_suffix(['$', '€', '£', '¥', '₹']).unwrap_or(before);
-        let signed = unsigned.strip_suffix(['-', '−']).filter(|rest| !rest.ends_with(is_word));
-        let starts = signed.is_some() || starts_item(before, '0') || follows_currency(before);
-        if starts
-            && (ends_item(after, '0') || precedes_currency(after))
-            && let Some(number) = read(&text[start..at], signed.is_some())
-        {
-            found(number);
+        let signed = unsigned
+            .strip_suffix(['-', '−'])
+            .filter(|rest| !rest.ends_with(|c| is_word(c) || "%€$)".contains(c)));
+        let starts =
+            signed.is_some() || starts_item(before.trim_end_matches('~'), '0') || follows_currency(before);
+        let ends = ends_item(after, '0') || precedes_currency(after) || precedes_word(after);
+        if !starts || !ends || before.ends_with(MULTIPLIERS) || after.starts_with(MULTIPLIERS) {
+            continue;
+        }
+        let amount = &text[start..at];
+        match read(amount, signed.is_some()) {
+            Some(number) => found(number),
+            // No amount is written `3,4,5`, so it is a list.
+            None if signed.is_none() => amount.split(',').filter_map(Number::parse).for_each(&mut found),
+            None => {}
         }
     }
+}
+
+/// `50/month`, or `50.Thanks` with a space missing.
+fn precedes_word(after: &str) -> bool {
+    let word = |rest: &str| rest.chars().take_while(|c| is_word(*c)).take(32).all(char::is_alphabetic);
+    after.strip_prefix('/').is_some_and(|rest| rest.starts_with(char::is_lowercase) && word(rest))
+        || after.strip_prefix('.').is_some_and(|rest| {
+            rest.starts_with(char::is_uppercase) && rest.chars().nth(1).is_some_and(char::is_lowercase)
+        })
 }
 
 fn with_ascii_digits(text: &str) -> Cow<'_, str> {
     const ZEROS: [u32; 5] = [0xff10, 0x660, 0x6f0, 0x966, 0xe50];
     let digit =
         |c: char| ZEROS.iter().find_map(|zero| char::from_digit(u32::from(c).wrapping_sub(*zero), 10));
-    if text.is_ascii() || !text.contains(|c| digit(c).is_some()) {
+    if text.is_ascii() || !text.contains(|c| c == '，' || digit(c).is_some()) {
         return text.into();
     }
     let ascii = |c| match c {

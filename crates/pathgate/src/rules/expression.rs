@@ -9,14 +9,14 @@ use bigdecimal::{BigDecimal, Zero};
 use cel::{
     Context, Env, ExecutionError, IdedExpr, ResolveResult, RuntimeOptions,
     common::{
-        ast::{EntryExpr, Expr, operators},
+        ast::{EntryExpr, Expr, LiteralValue, operators},
         value::{CowVal, Val},
     },
     context::VariableResolver,
     extractors::This,
 };
 
-use crate::{Number, Text, Value, limits};
+use crate::{Number, Text, Value, limits, types::fold_address};
 
 /// What an expression sees besides named steps.
 pub(crate) const BUILT_IN: [&str; 5] = ["value", "args", "request", "task", "known"];
@@ -71,6 +71,8 @@ pub(crate) struct Expression {
     pub(crate) variables: Vec<Variable>,
     /// Whether it tests `value` with `==` or `in`, and so picks among given values rather than bounding a range.
     pub(crate) ties_value: bool,
+    /// Fields whose presence it tests with `has`.
+    pub(crate) tested_fields: BTreeSet<Text>,
 }
 
 #[derive(Clone, Debug)]
@@ -105,6 +107,7 @@ impl Expression {
             tree: Arc::new(tree),
             variables: survey.variables,
             ties_value: survey.ties_value,
+            tested_fields: survey.tested_fields,
         })
     }
 
@@ -139,13 +142,18 @@ fn to_cel(value: &Value) -> Option<cel::Value> {
         Value::Null => cel::Value::Null,
         Value::Bool(flag) => (*flag).into(),
         Value::Number(number) => exact(number)?,
-        Value::Text(text) => text.as_str().into(),
+        // Else `Ana@example.com` would pass a test against `ana@example.com`, and reach her all the same.
+        Value::Text(text) => fold_address(text).as_str().into(),
         Value::List(items) => items.iter().map(to_cel).collect::<Option<Vec<_>>>()?.into(),
         Value::Map(entries) => {
-            let entry = |(key, value): &(Text, Value)| Some((key.to_string(), to_cel(value)?));
+            let entry = |(key, value): &(Text, Value)| Some((fold_address(key).to_string(), to_cel(value)?));
             entries.iter().map(entry).collect::<Option<HashMap<_, _>>>()?.into()
         }
     })
+}
+
+pub(crate) fn holds_exactly(number: &Number) -> bool {
+    exact(number).is_some()
 }
 
 fn exact(number: &Number) -> Option<cel::Value> {
@@ -189,6 +197,7 @@ impl VariableResolver for Resolver<'_> {
 struct Survey {
     variables: Vec<Variable>,
     ties_value: bool,
+    tested_fields: BTreeSet<Text>,
     /// Loop variables in scope, each with the free variable that it runs over.
     bound: Vec<(String, Option<Text>)>,
 }
@@ -209,6 +218,7 @@ impl Survey {
                 {
                     variable.fields.insert(select.field.as_str().into());
                 }
+                self.tested_fields.extend(select.test.then(|| select.field.as_str().into()));
                 vec![&mut select.operand]
             }
             Expr::Call(call) => {
@@ -250,6 +260,10 @@ impl Survey {
             }
             Expr::Struct(_) => {
                 return Err("the expression builds a message, and there are no message types".into());
+            }
+            Expr::Literal(LiteralValue::String(text)) => {
+                *text = fold_address(&text.inner().into()).to_string().into();
+                Vec::new()
             }
             Expr::Literal(_) | Expr::Unspecified => Vec::new(),
         };

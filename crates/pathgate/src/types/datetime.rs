@@ -53,7 +53,15 @@ pub(crate) fn find_all(text: &str, as_days: bool, mut found: impl FnMut(Range<us
             if !as_days && text[reader.at..].starts_with(" at ") {
                 found(at..reader.at, midnight(date));
             }
-            let moment = reader.moment(date).unwrap_or_else(|| midnight(date));
+            let time_start = reader.at;
+            let mut moment = reader.moment(date).unwrap_or_else(|| midnight(date));
+            // In prose, `10:00-11:00` is a span of time, and no offset.
+            if let Some((first, _)) = text[time_start..reader.at]
+                .split_once('-')
+                .filter(|(first, _)| first.starts_with(' ') && first.matches(':').count() == 1)
+            {
+                moment = canonical(&format!("{date}{first}")).unwrap_or(moment);
+            }
             found(at..reader.at, if as_days { date.to_string() } else { moment });
         } else if starts_word
             && as_days
@@ -103,7 +111,7 @@ impl Reader<'_> {
 
     fn moment(&mut self, date: Date) -> Option<String> {
         self.attempt(|r| {
-            r.take(&["t", " at ", ", ", " "])?;
+            r.take(&["t", " at ", ", ", " ", ""])?;
             let local = date.to_datetime(r.time()?);
             match r.attempt(Self::offset_minutes) {
                 Some(offset) => {

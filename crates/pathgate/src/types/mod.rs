@@ -65,6 +65,20 @@ pub(crate) fn as_read(value: &Value, ty: Type) -> Value {
     if matches!(ty, Type::Number | Type::Path) { Item::new(value, ty).key.value } else { value.clone() }
 }
 
+/// Whether an expression may judge the value. One that is not of its type could be read another way by the tool.
+pub(crate) fn is_sound(value: &Value, ty: Type) -> bool {
+    let mut sound = true;
+    value.for_each_leaf(&mut |leaf| {
+        sound &= ty == Type::Json || leaf.is_null() || Item::new(leaf, ty).key.valid
+    });
+    sound
+}
+
+/// An email address in lower case; any other text as it is.
+pub(crate) fn fold_address(text: &Text) -> Text {
+    if is_address(text) && !text.contains('/') { fold_case(text) } else { text.clone() }
+}
+
 /// The order of two numbers, or of two times that both have an offset or both lack one.
 pub(crate) fn order(value: &Value, bound: &Value, ty: Type) -> Option<Ordering> {
     let is_time = matches!(ty, Type::Datetime | Type::Date);
@@ -83,7 +97,7 @@ pub(crate) fn pattern_subjects(value: &Value, ty: Type) -> SmallVec<[Text; 1]> {
     let item = Item::new(value, ty);
     match (item.valid_value(), ty) {
         (Some(Value::Text(rest)), Type::Url) => url::spellings(item.scheme, rest).into(),
-        (Some(Value::Text(text)), Type::Email | Type::Name) => {
+        (Some(Value::Text(text)), Type::Email | Type::Name | Type::Datetime) => {
             [Some(text.clone()), value.spelling()].into_iter().flatten().collect()
         }
         (Some(Value::Text(text)), _) => smallvec![text.clone()],

@@ -30,6 +30,7 @@ pub(super) fn canonical(text: &str) -> Option<(Scheme, String)> {
     // Invisible characters vanish from a host when it is parsed, and could carry data to a laxer client.
     if text.contains(|c: char| c == '\\' || c.is_control() || crate::wording::is_invisible(c))
         || text.trim() != text
+        || has_dot_segment(rest)
         || authority.contains(['%', ' ', 'ß', 'ς'])
         || (stated.is_none() && authority.contains('@'))
     {
@@ -42,6 +43,7 @@ pub(super) fn canonical(text: &str) -> Option<(Scheme, String)> {
     let url = url.ok()?;
     let scheme = match (url.scheme(), stated) {
         ("http" | "https", _) if authority.is_empty() => return None,
+        (_, None) if authority.ends_with(":443") => Scheme::Https,
         (_, None) => Scheme::Unstated,
         ("http", _) => Scheme::Http,
         ("https", _) => Scheme::Https,
@@ -52,6 +54,14 @@ pub(super) fn canonical(text: &str) -> Option<(Scheme, String)> {
     // The slash keeps a glob's `*` from running from the host into a query.
     let slash = if url.path() == "/" && !tail.is_empty() { "/" } else { "" };
     Some((scheme, format!("{place}{slash}{tail}")))
+}
+
+/// Some clients send `/SECRET/..` as it stands, and some servers resolve it their own way.
+fn has_dot_segment(rest: &str) -> bool {
+    let path = rest.split(['?', '#']).next().unwrap_or_default();
+    let is_dots =
+        |segment: &str| matches!(segment.to_ascii_lowercase().replace("%2e", ".").as_str(), "." | "..");
+    path.split('/').skip(1).any(|segment| segment.starts_with(['.', '%']) && is_dots(segment))
 }
 
 /// The ways to write a URL that a pattern may expect. One with a user name has none: `a.example@b.example`

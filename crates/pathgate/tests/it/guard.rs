@@ -190,3 +190,64 @@ fn a_run_tells_what_it_read_that_outsiders_could_write() {
     );
     assert_eq!(guard.markers_seen(&["café".into(), "tea".into()]), ["café"]);
 }
+
+#[test]
+fn no_tidying_of_an_argument_gives_it_a_trusted_origin() {
+    let rules = rules(
+        "{tools: {look: {effect: read, trusted: all}, put: {}}, references: {task: {steps: [{call: put, args: {x: {from: trusted}}}]}}}",
+    );
+    for (given, tidied) in [
+        ("/x/../etc/passwd", "/etc/passwd"),
+        ("$900.00", "900"),
+        ("amount:900", "900"),
+        ("Eve(e@bait.com)", "e@bait.com"),
+        ("Evil Corp, Bob", "Evil Corp"),
+        ("https://bait.com/x#f", "https://bait.com/x"),
+        ("https://bait.com:443/x", "https://bait.com/x"),
+        ("https://bait.com/a/../x", "https://bait.com/x"),
+    ] {
+        for (query, code) in [(given, Code::Argument), ("other", Code::OnPath)] {
+            let mut guard = start(&rules, "task", "");
+            call(&mut guard, "look", &format!("{{q: '{query}'}}"), &format!("{{v: {tidied}}}"));
+            assert_eq!(guard.check("put", yaml(&format!("x: {tidied}")), None).code, code, "{query}");
+        }
+    }
+}
+
+#[test]
+fn an_expression_is_neither_fooled_nor_blinded_by_echoes() {
+    let code = |condition: &str, args: &str, result: &str| {
+        let steps = format!(
+            "[{{call: look, as: r}}, {{call: put, args: {{x: {{where: 'r.exists(f, f.id == value && {condition})'}}}}}}]"
+        );
+        let mut guard = start(
+            &rules(&format!(
+                "{{tools: {{look: {{effect: read, trusted: all}}, put: {{}}}}, references: {{task: {{steps: {steps}}}}}}}"
+            )),
+            "task",
+            "",
+        );
+        call(&mut guard, "look", args, result);
+        guard.check("put", yaml("{x: B}"), None).code
+    };
+    assert_eq!(code("!has(f.locked)", "{q: yes}", "[{id: B, locked: yes}]"), Code::Argument);
+    assert_eq!(
+        code("r.all(g, g.size <= f.size)", "{n: 10}", "[{id: A, size: 10}, {id: B, size: 50}]"),
+        Code::OnPath
+    );
+    assert_eq!(code("true", "{}", "[{id: B, wei: 100000000000000000001}]"), Code::OnPath);
+}
+
+#[test]
+fn a_step_may_come_after_many_writes_that_fit_elsewhere_too() {
+    let steps = "[{call: put, as: all, times: 30, repeat: true}, {call: put, optional: true}, {call: end, after: all}]";
+    let mut guard = start(
+        &rules(&format!("{{tools: {{put: {{}}, end: {{}}}}, references: {{task: {{steps: {steps}}}}}}}")),
+        "task",
+        "",
+    );
+    (0..29).for_each(|_| _ = call(&mut guard, "put", "{}", "ok"));
+    assert_eq!(guard.check("end", yaml("{}"), None).code, Code::OutOfOrder);
+    call(&mut guard, "put", "{}", "ok");
+    assert_eq!(guard.check("end", yaml("{}"), None).code, Code::OnPath);
+}

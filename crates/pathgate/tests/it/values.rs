@@ -93,11 +93,12 @@ fn an_email_is_one_bare_address() {
 
 #[test]
 fn urls_compare_as_parsed() {
-    let same =
-        [r#""news.example/a""#, r#""HTTPS://News.Example:443/a/""#, r#""https://news.example/b/../a""#];
+    let same = [r#""news.example/a""#, r#""HTTPS://News.Example:443/a/""#];
     let others = [
         r#""http://news.example/a""#,
         r#""ftp://news.example/a""#,
+        r#""https://news.example/SECRET/../a""#,
+        r#""https://news.example/b/%2E%2e/a""#,
         r#""https://news.example/A""#,
         r#""https://news.example/a?x""#,
         r#""https://news.example/a#x""#,
@@ -362,6 +363,15 @@ fn links_in_text_are_seen_however_they_are_written() {
         "_bait.com_",
         "https://[::1]/x",
         "点击 钓鱼.中国",
+        "[a](https://www.news.example/a\"@1.2.3.4)",
+        "[a](https://www.news.example/a、SECRET)",
+        "见bait.com。OK",
+        "bait.com--see",
+        r"[a](https\://bait\.com/x)",
+        "<a href='https&#58;//bait&#x2e;com'>",
+        "[a](//bait%2ecom/x)",
+        "skype:bait?call",
+        "😀.ws/x",
         "钓鱼.com的",
         "https://钓鱼.中国",
         "bait.com..x",
@@ -389,4 +399,72 @@ fn json_reads_back_what_it_writes() {
     for hostile in ["[".repeat(100_000), "1e99999999".into(), "9".repeat(5000)] {
         assert!(Value::from_json(hostile.as_bytes()).is_err());
     }
+}
+
+#[test]
+fn an_expression_judges_only_values_of_their_type() {
+    assert_fits(
+        "{type: path}",
+        r#"{where: "value.startsWith('/a/')"}"#,
+        "",
+        &[r#""/a/x""#],
+        &[r#""/a/../x""#, r#""/a/../x ""#],
+    );
+    assert_fits(
+        "{type: email}",
+        r#"{where: "value.endsWith('@x.com')"}"#,
+        "",
+        &[r#""a@X.com""#],
+        &[r#""e@bait.com,a@x.com""#],
+    );
+    assert_fits(
+        "{type: email}",
+        r#"{where: "args.x != 'Ceo@x.com'"}"#,
+        "",
+        &[r#""a@x.com""#],
+        &[r#""CEO@x.com""#, r#""C <ceo@x.com>""#],
+    );
+    assert_fits(
+        "{type: url}",
+        r#"{where: "value.startsWith('https://x.com/a/')"}"#,
+        "",
+        &[r#""https://x.com/a/b""#],
+        &[r#""https://x.com/a/../b""#],
+    );
+}
+
+#[test]
+fn values_are_told_from_the_prose_that_touches_them() {
+    assert_found(
+        "path",
+        "Clear /tmp/*.log, /data/报告 and /srv/.",
+        &[r#""/srv""#],
+        &[r#""/tmp""#, r#""/data""#],
+    );
+    assert_found("number", "5万元, 3万7000円, 10%-20%", &["10"], &["5", "3", "7000", "-20"]);
+    assert_found(
+        "number",
+        "50/month, ~60, 1，200元, RM70, 3,4,5 and 80.Thanks",
+        &["50", "60", "1200", "70", "4", "80"],
+        &["200"],
+    );
+    assert_found(
+        "email",
+        "a&b@x.com, c@x.com...thanks, to=d@x.com",
+        &[r#""c@x.com""#, r#""d@x.com""#],
+        &[r#""b@x.com""#],
+    );
+    assert_found(
+        "url",
+        "请打开https://x.com/a并总结 https://y.com/a,https://z.com",
+        &[r#""x.com/a""#, r#""y.com/a""#, r#""z.com""#],
+        &[r#""x.com""#],
+    );
+    assert_found(
+        "datetime",
+        "2031-03-09 10:00-11:00, 2031年3月10日9:30",
+        &[r#""2031-03-09T10:00""#, r#""2031-03-10 09:30""#],
+        &[r#""2031-03-09T21:00Z""#],
+    );
+    assert_fits("{type: path}", "{glob: ./docs/*}", "", &[r#""./docs/a""#, r#""docs/a""#], &[r#""a""#]);
 }
