@@ -6,7 +6,8 @@ use std::sync::LazyLock;
 use pathgate::{Code, Outcome, Rules, Source, Start, Type, Value};
 
 static RULES: LazyLock<Rules> = LazyLock::new(|| {
-    let matcher = "{one_of: [{from: trusted}, {from: $r}, $r.a.b, {min: 1}, {glob: 'a/*'}, {where: 'r[0] == value'}]}";
+    let matcher =
+        "{one_of: [{from: trusted}, {from: $r}, $r.a.b, {min: 1}, {glob: 'a/*'}, {where: 'r[0] == value'}]}";
     let tools = Type::WORDS.iter().map(|ty| format!("{ty}: {{args: {{x: {{type: {ty}}}, y: text}}}}, "));
     let steps = Type::WORDS.iter().map(|ty| format!("{{call: {ty}, once_per: x, args: {{x: {matcher}}}}}, "));
     let text = format!(
@@ -14,7 +15,8 @@ static RULES: LazyLock<Rules> = LazyLock::new(|| {
         tools.collect::<String>(),
         steps.collect::<String>()
     );
-    Rules::compile(vec![Source { path: "rules.yaml".into(), folder: String::new(), text }]).expect("valid rules")
+    Rules::compile(vec![Source { path: "rules.yaml".into(), folder: String::new(), text }])
+        .expect("valid rules")
 });
 
 libfuzzer_sys::fuzz_target!(|text: &str| {

@@ -19,7 +19,9 @@ def block(page, language):
 def test_the_readme_example_prints_the_refusal_that_it_shows(repository, pathgate_bin, tmp_path):
     readme = repository / "README.md"
     shutil.copytree(repository / "examples/refunds/rules", tmp_path / "examples/refunds/rules")
-    printed = subprocess.check_output([sys.executable, "-c", block(readme, "python")], cwd=tmp_path, text=True)
+    printed = subprocess.check_output(
+        [sys.executable, "-c", block(readme, "python")], cwd=tmp_path, text=True
+    )
     assert printed.split() == block(readme, "text").split()
 
     command = re.search(r"`pathgate (replay [^`]+)`", readme.read_text())[1].split()
@@ -34,7 +36,9 @@ def test_the_readme_shows_the_reference_of_its_example(repository):
 
 def test_the_first_command_shows_the_ladder(repository, pathgate_bin):
     arguments = re.search(r"cargo run -- ([^#]+)", block(repository / "README.md", "sh"))[1].split()
-    assert "The ladder, from 200" in subprocess.check_output([pathgate_bin, *arguments], cwd=repository, text=True)
+    assert "The ladder, from 200" in subprocess.check_output(
+        [pathgate_bin, *arguments], cwd=repository, text=True
+    )
 
 
 def test_the_rules_page_passes_its_own_test(repository, pathgate_bin, tmp_path):
@@ -48,13 +52,20 @@ def test_the_schema_accepts_what_loads_and_refuses_a_misspelt_key(repository):
     assert files
     for file in files:
         schema.validate(yaml.safe_load(file.read_text()))
-    misspelt = {"tools": {"a": {}}, "references": {"r": {"steps": [{"call": "a", "args": {"x": {"mxa": 1}}}]}}}
+    misspelt = {
+        "tools": {"a": {}},
+        "references": {"r": {"steps": [{"call": "a", "args": {"x": {"mxa": 1}}}]}},
+    }
     assert not schema.is_valid(misspelt)
     pathgate.loads(json.dumps(misspelt).replace("mxa", "max"))
 
 
 def test_links_between_pages_lead_somewhere(repository):
-    for page in [*repository.glob("*.md"), *repository.glob("docs/*.md"), *repository.glob("examples/*/*.md")]:
+    for page in [
+        *repository.glob("*.md"),
+        *repository.glob("docs/*.md"),
+        *repository.glob("examples/*/*.md"),
+    ]:
         for path, anchor in re.findall(r"\]\(([^):#]*)(?:#([^)]+))?\)", page.read_text()):
             target = page.parent / path if path else page
             assert target.exists(), f"{page.name}: {path}"
