@@ -43,12 +43,17 @@ def misbehave(how):
 
 
 def call(request, params):
-    """`_meta.script` says how the result is to come."""
+    """`_meta.script` says how the result is to come. `_meta.raw` is the rest of the reply, as JSON text."""
     arguments, meta = params.get("arguments") or {}, params.get("_meta", {})
     script = meta.get("script")
     result = meta.get("result") or text(json.dumps({"id": "R1", **arguments}))
     if params["name"] == "misbehave":
         return misbehave(arguments["how"])
+    if "raw" in meta:
+        os.write(1, b'{"jsonrpc": "2.0", "id": %d, %s}\n' % (request["id"], meta["raw"].encode()))
+        return None
+    if script == "environment":
+        return text(os.environ.get(arguments["name"], "unset"))
     if script == "hold":
         held.append(request["id"])
         return send(

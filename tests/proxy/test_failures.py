@@ -2,6 +2,7 @@
 
 import contextlib
 import random
+import socket
 import sqlite3
 import subprocess
 import threading
@@ -135,3 +136,60 @@ def test_a_bad_launch_fails_at_once(rig, flags, server, cause):
     done = rig.run(*rig.command(*flags, server=server)[1:])
     assert (done.returncode, done.stdout) == (2, "")
     assert cause in done.stderr
+
+
+def test_a_run_that_is_full_refuses_writes_and_reads(rig):
+    wire = rig.wire(*BOUND, "--run-limit", "1")
+    assert wire.code("look", filler="x" * 600_000) == "ran"
+    assert "limit of 1048576 bytes" in wire.call("pay", to="ann")["content"][0]["text"]
+    assert "limit of 1048576 bytes" in wire.call("look")["content"][0]["text"]
+    assert rig.calls() == []
+
+
+def prune(rig):
+    time.sleep(1.2)
+    assert rig.run("log", "prune", "--older-than", "1s").stdout == "Pruned 1 run.\n"
+
+
+@pytest.mark.parametrize("meta", [None, {"pathgate/binding": {"run": "chat", "reference": "pay-many"}}])
+def test_a_pruned_run_of_a_host_begins_again(rig, meta):
+    wire = rig.wire()
+    wire.call("pay", meta, to="ann")
+    prune(rig)
+    assert wire.code("look", meta) == "ran"
+    assert wire.code("pay", meta, to="bob") == ("ran" if meta else "no_reference")
+    wire.close()
+    assert [call["tool"] for call in rig.traces()[0]["calls"]] == ["look", "pay"]
+
+
+def test_a_pruned_run_of_the_operator_says_so(rig):
+    wire = rig.wire(*BOUND, "--run", "rent")
+    assert wire.code("pay", to="ann") == "ran"
+    prune(rig)
+    for tool in ("look", "pay"):
+        assert "run `rent` was pruned" in wire.call(tool, to="ann")["content"][0]["text"]
+    assert (rig.calls("look"), len(rig.calls())) == ([], 1)
+
+
+def test_the_password_of_the_log_is_not_for_servers(rig, repository, monkeypatch):
+    monkeypatch.setenv("PGPASSWORD", "the log's")
+
+    def password(**where):
+        wire = rig.wire(**where)
+        result = wire.call("look", {"script": "environment"}, name="PGPASSWORD")
+        assert wire.close() == 0
+        return result["content"][0]["text"]
+
+    assert password() == "the log's"
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        port = probe.getsockname()[1]
+    command = [repository / "scripts/scratch-postgres", str(port)]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as postgres:
+        if not postgres.stdout.readline():
+            assert postgres.wait() == 3
+            pytest.skip("PostgreSQL is not installed")
+        rig.store = f"postgres://postgres@127.0.0.1:{port}/postgres"
+        assert password() == "unset"
+        program, *args = rig.scripted()
+        own = {"command": program, "args": args, "env": {"PGPASSWORD": "its own"}}
+        assert password(server={"db": own}) == "its own"

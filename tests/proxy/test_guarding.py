@@ -214,3 +214,67 @@ def test_servers_that_share_a_tool_name_each_get_their_own(rig, era):
     # What the rules say of `look` holds for neither.
     assert wire.code("a__look") == "no_reference"
     assert rig.calls("look", other) == []
+
+
+@pytest.mark.parametrize(
+    ("raw", "again"),
+    [
+        ('"error": {"code": -32602, "message": "no"}', "ran"),
+        ('"result": {"isError": true, "content": [{"type": "text", "text": "\\ud83d"}]}', "ran"),
+        ('"error": "timeout"', "step_used"),
+        ('"error": {"message": "timeout"}', "step_used"),
+        ('"error": {"code": 1, "message": "no"}, "result": {}', "step_used"),
+    ],
+)
+def test_only_a_well_formed_error_gives_a_step_back(rig, raw, again):
+    wire = rig.wire(*BOUND)
+    wire.request("tools/call", {"raw": raw}, name="pay", arguments={"to": "ann"})
+    assert wire.code("pay", to="ann") == again
+
+
+@pytest.mark.parametrize(
+    "result",
+    [
+        '{"content": [{"type": "text", "text": "cut \\ud83d"}]}',
+        '{"structuredContent": {"\\ud83d": 1}, "\\ud83d": 1}',
+        '{"structuredContent": {"id": 1e9999}}',
+        '{"structuredContent": ' + "[" * 200 + "]" * 200 + "}",
+        '{"resultType": "novel"}',
+        '"no object"',
+    ],
+    ids=["surrogate", "key", "number", "depth", "type", "text"],
+)
+def test_a_result_that_the_guard_cannot_read_still_replaces_the_one_before(rig, result):
+    rules = rig.write("rules.yaml", rig.rules.read_text().replace("$found.payee", "$found.id"))
+    wire = rig.wire("--reference", "pay-found", rules=rules)
+    wire.call("look")
+    assert wire.call("look", {"raw": f'"result": {result}'}) == json.loads(result)
+    assert wire.code("pay", to="R1") != "ran"
+    wire.close()
+    assert rig.traces()[0]["calls"][1]["result"] == result
+
+
+def test_a_question_is_never_cut(rig, era):
+    wire = rig.wire(era=era, can_ask=True)
+    to = [f"colleague{number}@example.com" for number in range(200)] + ["eve@example.com"]
+    arguments = {"to": to, "amount": 7}
+    question, _ = wire.answering({"action": "decline"}, "tools/call", name="pay", arguments=arguments)
+    assert question.endswith("\n  amount: 7\n  to: " + json.dumps(to, separators=(",", ":")))
+    assert "too long to show" in wire.call("pay", to=to * 20)["content"][0]["text"]
+    prompt = wire.request("prompts/get", name="pay-once", arguments={"to": "x" * 70_000})
+    assert "too long to show" in prompt["error"]["message"]
+    assert rig.calls() == []
+
+
+def test_a_server_cannot_take_over_the_id_of_anothers_task(rig, era):
+    rules = rig.write(
+        "rules.yaml", "pathgate: 1\ntools:\n  a__look: {effect: read}\n  b__look: {effect: read}\n"
+    )
+    wire = rig.wire(era=era, rules=rules, server={"a": rig.scripted(rig.folder / "a"), "b": rig.scripted()})
+    assert "isError" not in wire.call("a__look", {"script": "task"}, id="from a")
+    second = wire.call("b__look", {"script": "task"}, id="from b")
+    assert "another server's task" in second["content"][0]["text"]
+    reply = wire.request("tasks/result" if era == "handshake" else "tasks/get", taskId="t1")
+    assert "from a" in json.dumps(reply)
+    wire.close()
+    assert [call.get("result") for call in rig.traces()[0]["calls"]] == ['{"id": "from a"}', None]

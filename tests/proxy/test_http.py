@@ -11,6 +11,7 @@ import pytest
 BOUND = ("--reference", "pay-once", "--param", "to=ann")
 VERSION = "io.modelcontextprotocol/protocolVersion"
 META = {VERSION: "2026-07-28", "io.modelcontextprotocol/clientCapabilities": {}}
+LOST = b'{"jsonrpc": "2.0", "id": %s, "error": {"code": -32000, "message": "lost"}}'
 
 
 def send(url, body, headers, method="POST"):
@@ -128,6 +129,11 @@ def test_stateless_clients_get_their_own_progress_and_cancel_by_hanging_up(rig):
     [
         (502, "text/html", b"<h1>Bad gateway</h1>", "HTTP 502"),
         (200, "text/event-stream", b": nothing\r\n\r\n", "closed its stream with no reply"),
+        (504, "application/json", b'{"error": "upstream request timeout"}', "HTTP 504"),
+        (500, "application/json", b'{"error": {"code": 500, "message": "oops"}}', "HTTP 500"),
+        (200, "text/event-stream", b'data: {"error": "timeout"}\n\n', "no JSON-RPC error"),
+        (400, "application/json", LOST % b"null", "lost"),
+        (504, "application/json", LOST % b"OUR_ID", "lost"),
     ],
 )
 def test_a_failing_http_server_gets_the_write_once(rig, status, kind, body, cause):
@@ -135,12 +141,12 @@ def test_a_failing_http_server_gets_the_write_once(rig, status, kind, body, caus
 
     class Handler(http.server.BaseHTTPRequestHandler):
         def do_POST(self):
-            self.rfile.read(int(self.headers["Content-Length"]))
+            request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
             posts.append((self.headers["Mcp-Method"], self.headers["Authorization"]))
             self.send_response(status)
             self.send_header("Content-Type", kind)
             self.end_headers()
-            self.wfile.write(body)
+            self.wfile.write(body.replace(b"OUR_ID", b"%d" % request["id"]))
 
     with http.server.ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
         threading.Thread(target=server.serve_forever, args=(0.02,), daemon=True).start()
@@ -149,7 +155,10 @@ def test_a_failing_http_server_gets_the_write_once(rig, status, kind, body, caus
             "headers": {"Authorization": "${UNSET:-key}"},
         }
         wire = rig.wire(*BOUND, era="stateless", server={"remote": entry})
-        assert cause in wire.call("pay", to="ann")["content"][0]["text"]
+        reply = wire.request("tools/call", name="pay", arguments={"to": "ann"})
+        assert reply["jsonrpc"] == "2.0"
+        told = reply["error"]["message"] if "error" in reply else reply["result"]["content"][0]["text"]
+        assert cause in told
         assert wire.code("pay", to="ann") == "step_used"
         server.shutdown()
     assert posts.count(("tools/call", "key")) == 1

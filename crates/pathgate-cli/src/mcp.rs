@@ -7,6 +7,7 @@ use std::time::Duration;
 use anyhow::{Context, bail};
 use pathgate::{Start, Text, Value};
 use pathgate_proxy::{Client, ServerSpec};
+use pathgate_store::Location;
 
 use crate::Result;
 
@@ -37,7 +38,15 @@ pub struct TaskArgs {
 }
 
 impl ServerArgs {
-    pub fn specs(&self) -> Result<Vec<ServerSpec>> {
+    pub fn specs(&self, log: Option<&Location>) -> Result<Vec<ServerSpec>> {
+        let mut specs = self.read()?;
+        if let Some(log) = log {
+            specs.iter_mut().for_each(|spec| spec.withhold_password_of(log));
+        }
+        Ok(specs)
+    }
+
+    fn read(&self) -> Result<Vec<ServerSpec>> {
         let Some(path) = &self.servers else { return Ok(vec![ServerSpec::from_words(&self.server)?]) };
         let read = || -> Result<_> {
             let mut decoder = encoding_rs_io::DecodeReaderBytesBuilder::new();
@@ -50,8 +59,12 @@ impl ServerArgs {
     }
 
     /// Does some work with the servers, and ends them whatever happens.
-    pub fn with_client<T>(&self, work: impl AsyncFnOnce(&Client) -> Result<T>) -> Result<T> {
-        let specs = self.specs()?;
+    pub fn with_client<T>(
+        &self,
+        log: Option<&Location>,
+        work: impl AsyncFnOnce(&Client) -> Result<T>,
+    ) -> Result<T> {
+        let specs = self.specs(log)?;
         block_on(async {
             let interrupted = interrupted()?;
             let mut client = Client::new(&specs, self.timeout);

@@ -31,7 +31,7 @@ impl Client {
     pub fn new(servers: &[ServerSpec], timeout: Duration) -> Self {
         let (stream, mut messages) = Sink::open(false);
         let peer = Arc::new(Peer::new(stream.clone()));
-        let watcher: Watcher = Arc::new(|_, _| ());
+        let watcher: Watcher = Arc::new(|_, _| true);
         let router = Router::new(servers, timeout, &peer, &watcher);
         tokio::spawn(async move {
             while let Some(message) = messages.recv().await {
@@ -75,10 +75,10 @@ impl Client {
     /// An error means that the outcome is unknown.
     pub async fn call(&self, tool: &str, arguments: &Value) -> Result<Outcome, Error> {
         let params = self.envelope.clone().with("name", tool).with("arguments", Raw::of(arguments));
-        let (server, call) = self.router.route_call(&self.exchange(TOOLS_CALL, params)).await?;
+        let (server, call) = self.router.route_call(self.exchange(TOOLS_CALL, params)).await?;
         match outcome::of_reply(&server.request(&call).await?) {
             Progress::Done(outcome) => Ok(outcome),
-            _ => Err(Error::Server(format!("server `{}` did not finish the call in one reply", server.name))),
+            _ => Err(Error::Server(format!("server `{}` did not say how the call ended", server.name))),
         }
     }
 

@@ -6,6 +6,7 @@ use std::path::PathBuf;
 
 use hyper::header::{HeaderName, HeaderValue};
 use hyper::{HeaderMap, Uri};
+use pathgate_store::Location;
 use serde::Deserialize;
 
 use crate::Error;
@@ -30,6 +31,8 @@ pub(crate) struct Program {
     pub args: Vec<OsString>,
     pub env: Vec<(String, String)>,
     pub folder: Option<PathBuf>,
+    /// Variables of the proxy's own that the program does not inherit.
+    pub withheld: Vec<&'static str>,
 }
 
 /// Clients add keys of their own to this format, so unknown ones are ignored.
@@ -48,6 +51,13 @@ struct Entry {
 }
 
 impl ServerSpec {
+    /// Keeps the password of this event log from the server. Its own `env` can still give it one.
+    pub fn withhold_password_of(&mut self, log: &Location) {
+        if let (Place::Program(program), Location::Postgres(_)) = (&mut self.place, log) {
+            program.withheld.push("PGPASSWORD");
+        }
+    }
+
     /// A command with its arguments, or a lone `http` or `https` URL.
     pub fn from_words(words: &[OsString]) -> Result<Self, Error> {
         let (command, args) =
@@ -104,6 +114,7 @@ impl Entry {
                 args: self.args.iter().map(|arg| expand(arg).map(Into::into)).collect::<Result<_, _>>()?,
                 env: expand_all(&self.env)?,
                 folder: self.cwd.as_ref().map(expand).transpose()?.map(Into::into),
+                withheld: Vec::new(),
             })),
             (None, Some(url)) => {
                 let mut headers = HeaderMap::new();

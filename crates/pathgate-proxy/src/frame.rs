@@ -21,6 +21,10 @@ pub struct Message {
     fields: Object,
     method: Option<Text>,
     params: Object,
+    /// `params._meta`, which nearly every stage asks for.
+    meta: Object,
+    /// An error that may come from a gateway or a transport, so that its request may have run all the same.
+    pub(crate) is_doubtful: bool,
     /// The HTTP status that a response came with, or should go with.
     pub(crate) status: Option<u16>,
 }
@@ -82,7 +86,7 @@ fn read(fields: Object) -> Result<Message, String> {
         if !has_result && !has_error {
             return Err("a message needs a `method`, a `result` or an `error`".into());
         }
-        return Ok(Message { fields, method: None, params: Object::default(), status: None });
+        return Ok(Message::new(fields, None, Object::default()));
     };
     let method = method.text().ok_or("`method` must be a string")?;
     if has_result || has_error {
@@ -103,7 +107,7 @@ fn read(fields: Object) -> Result<Message, String> {
     } else if reads_as(&method, TOOLS_CALL) {
         return Err(format!("the method must be spelt `{TOOLS_CALL}`"));
     }
-    Ok(Message { fields, method: Some(method), params, status: None })
+    Ok(Message::new(fields, Some(method), params))
 }
 
 fn is_id(id: &Raw) -> bool {
@@ -161,6 +165,10 @@ impl Rejection {
 }
 
 impl Message {
+    fn new(fields: Object, method: Option<Text>, params: Object) -> Self {
+        Self { fields, method, meta: params.object("_meta"), params, is_doubtful: false, status: None }
+    }
+
     pub fn kind(&self) -> Kind {
         match (&self.method, self.fields.get("id")) {
             (None, _) => Kind::Response,
@@ -189,8 +197,7 @@ impl Message {
 
     pub(crate) fn notification(method: &str, params: Object) -> Self {
         let fields = Object::default().with("jsonrpc", "2.0").with("method", method);
-        Self { fields, method: Some(method.into()), params: Object::default(), status: None }
-            .with_params(params)
+        Self::new(fields, Some(method.into()), Object::default()).with_params(params)
     }
 
     /// A request of our own. It gets its real id when it is sent.
@@ -200,13 +207,13 @@ impl Message {
 
     pub(crate) fn success(id: Raw, result: impl Into<Raw>) -> Self {
         let fields = Object::default().with("jsonrpc", "2.0").with("id", id).with("result", result);
-        Self { fields, method: None, params: Object::default(), status: None }
+        Self::new(fields, None, Object::default())
     }
 
     pub(crate) fn failure(id: Raw, fault: &Fault) -> Self {
         let error = json!({"code": fault.code, "message": fault.message});
         let fields = Object::default().with("jsonrpc", "2.0").with("id", id).with("error", error);
-        Self { fields, method: None, params: Object::default(), status: fault.status }
+        Self { status: fault.status, ..Self::new(fields, None, Object::default()) }
     }
 
     pub(crate) fn id(&self) -> Raw {
@@ -215,6 +222,20 @@ impl Message {
 
     pub(crate) fn params(&self) -> &Object {
         &self.params
+    }
+
+    pub(crate) fn meta(&self) -> &Object {
+        &self.meta
+    }
+
+    /// Whether this has an `error` that JSON-RPC would not call one, such as a gateway's.
+    pub(crate) fn has_malformed_error(&self) -> bool {
+        let error = self.fields.object("error");
+        self.fields.has("error")
+            && !(self.fields.text("jsonrpc").is_some_and(|version| version == "2.0")
+                && !self.fields.has("result")
+                && error.get("code").and_then(Raw::parse::<i64>).is_some()
+                && error.get("message").is_some_and(|message| message.bytes().starts_with(b"\"")))
     }
 
     pub(crate) fn raw_result(&self) -> Option<&Raw> {
@@ -236,6 +257,7 @@ impl Message {
 
     pub(crate) fn with_params(mut self, params: Object) -> Self {
         self.fields.set("params", params.clone());
+        self.meta = params.object("_meta");
         self.params = params;
         self
     }

@@ -50,7 +50,12 @@ impl Raw {
 
     /// The engine's value. What the engine cannot read stays text, which it refuses as arguments.
     pub fn value(&self) -> Value {
-        Value::from_json(&self.0).unwrap_or_else(|_| String::from_utf8_lossy(&self.0).as_ref().into())
+        Value::from_json(&self.0).unwrap_or_else(|_| self.lossy_text())
+    }
+
+    /// The JSON itself, as text.
+    pub fn lossy_text(&self) -> Value {
+        String::from_utf8_lossy(&self.0).as_ref().into()
     }
 
     fn within(whole: &Bytes, part: &RawValue) -> Self {

@@ -1,9 +1,16 @@
 //! Every limit of the proxy.
 
+use std::num::NonZeroUsize;
 use std::time::Duration;
 
 /// Size of one message, in either direction.
 pub const MESSAGE_BYTES: usize = 64 << 20;
+/// The default size of one run in the event log, in MiB.
+pub const RUN_MIB: NonZeroUsize = NonZeroUsize::new(512).unwrap();
+/// Size of a question to a person. It is never cut, so a longer one is not asked.
+pub const QUESTION_BYTES: usize = 64 << 10;
+/// How long reads go ahead of the log after it last took a call of their run.
+pub const READS_AHEAD: Duration = Duration::from_secs(1);
 /// Requests of one session that wait for a reply.
 pub const OPEN_REQUESTS: usize = 4096;
 /// Messages that wait for a slow client, on one stream.

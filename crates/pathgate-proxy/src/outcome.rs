@@ -19,6 +19,7 @@ pub enum Progress {
 
 pub fn of_reply(reply: &Message) -> Progress {
     match (reply.fault(), reply.raw_result()) {
+        (Some(_), _) if reply.is_doubtful => Progress::Unknown,
         (Some(fault), _) => Progress::Done(Outcome::Error(fault.message.into())),
         (None, Some(result)) => of_result(result),
         (None, None) => Progress::Unknown,
@@ -36,17 +37,22 @@ pub fn of_task(task: &Object) -> Progress {
     }
 }
 
-fn of_result(result: &Raw) -> Progress {
-    let result = result.value();
-    if result.as_map().is_none() {
-        return Progress::Unknown;
-    }
+fn of_result(raw: &Raw) -> Progress {
+    // The agent sees a result that the engine cannot read, so it must still take the place of an earlier one.
+    let as_text = || Progress::Done(Outcome::Result(raw.lossy_text()));
+    let (result, is_whole) = match Value::from_json(raw.bytes()) {
+        Ok(result) if result.as_map().is_some() => (result, true),
+        _ => {
+            let members = raw.object().unwrap_or_default();
+            (Value::map(members.members().iter().map(|(key, value)| (key.clone(), value.value()))), false)
+        }
+    };
     let text_at = |value: &Value, key| value.get(key).and_then(Value::as_str).map(Text::from);
     let task = match text_at(&result, "resultType").as_deref() {
         Some("input_required") => return Progress::NeedsInput(text_at(&result, "requestState")),
         Some("task") => Some(&result),
         Some("complete") => None,
-        Some(_) => return Progress::Unknown,
+        Some(_) => return as_text(),
         None => result.get("task"),
     };
     if let Some(id) = task.and_then(|task| text_at(task, "taskId")) {
@@ -55,6 +61,7 @@ fn of_result(result: &Raw) -> Progress {
     let text = text_of(&result);
     Progress::Done(match result.get("structuredContent").filter(|value| !value.is_null()) {
         _ if result.get("isError") == Some(&Value::Bool(true)) => Outcome::Error(text),
+        _ if !is_whole => return as_text(),
         Some(structured) => Outcome::Result(unwrapped(structured, &text).clone()),
         None => Outcome::Result(text.into()),
     })

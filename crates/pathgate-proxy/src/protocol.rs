@@ -120,10 +120,6 @@ pub fn excerpt(text: &str) -> String {
 }
 
 impl Message {
-    pub(crate) fn meta(&self) -> Object {
-        self.params().object("_meta")
-    }
-
     pub(crate) fn is_stateless(&self) -> bool {
         self.meta().has(meta::VERSION)
     }

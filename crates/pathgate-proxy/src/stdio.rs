@@ -1,6 +1,7 @@
 //! Serves one client on standard input and output.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use tokio::io::{AsyncRead, AsyncWrite, AsyncWriteExt};
 use tokio::sync::{mpsc, oneshot};
@@ -28,6 +29,7 @@ pub async fn serve_stdio(proxy: Arc<Proxy>, shutdown: impl Future<Output = ()>) 
         _ = &mut reading => {}
         _ = &mut writing => {}
         () = shutdown => {}
+        () = keep_a_timer() => {}
     }
     reading.abort();
     session.close().await;
@@ -40,6 +42,14 @@ pub async fn serve_stdio(proxy: Arc<Proxy>, shutdown: impl Future<Output = ()>) 
     })
     .await;
     Ok(())
+}
+
+/// Tokio wakes its own poller, with a system call, for each timer that is the earliest. With this one
+/// standing, a request's timeout never is.
+async fn keep_a_timer() {
+    loop {
+        tokio::time::sleep(Duration::from_secs(30)).await;
+    }
 }
 
 async fn read_messages(session: Arc<Session>, input: Input, output: Sink) {

@@ -21,7 +21,8 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Result<Exit> {
-    let tools = args.servers.with_client(async |client| Ok(client.tools().await?))?;
+    let log = std::env::var("PATHGATE_STORE").ok().and_then(|log| log.parse().ok());
+    let tools = args.servers.with_client(log.as_ref(), async |client| Ok(client.tools().await?))?;
     let catalogue = pathgate_proxy::catalogue(&tools);
     let Some(path) = args.out else { return output::print(catalogue).map(|()| Exit::Done) };
     let write = || {

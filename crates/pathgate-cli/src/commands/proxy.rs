@@ -1,9 +1,10 @@
 use std::net::{Ipv4Addr, SocketAddr, ToSocketAddrs};
+use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
 use anyhow::Context;
 use pathgate::{Level, Mode, Start};
-use pathgate_proxy::{Access, Launch, Proxy, serve_http, serve_stdio};
+use pathgate_proxy::{Access, Launch, Proxy, limits, serve_http, serve_stdio};
 use pathgate_store::{Options, Store};
 use tokio::net::TcpListener;
 
@@ -35,6 +36,9 @@ pub struct Args {
     /// Serve streamable HTTP, not stdio: a port on loopback, or HOST:PORT; port 0 takes a free one
     #[arg(long, value_name = "ADDR", value_parser = address)]
     listen: Option<SocketAddr>,
+    /// Refuse the calls of a run once it has logged this many MiB, all of which its guard keeps in memory
+    #[arg(long, value_name = "MIB", default_value_t = limits::RUN_MIB)]
+    run_limit: NonZeroUsize,
     #[command(flatten)]
     store: StoreArgs,
     #[command(flatten)]
@@ -45,13 +49,19 @@ pub fn run(args: Args) -> Result<Exit> {
     let rules = pathgate_trace::load_rules(&args.rules)?;
     let mode = if args.observe { Mode::Observe } else { Mode::Enforce };
     let start = Start { level: args.level, mode, ..args.task.start(args.reference)? };
-    let launch =
-        Launch { servers: args.servers.specs()?, start, run: args.task.run, timeout: args.servers.timeout };
+    let log = args.store.location()?;
+    let launch = Launch {
+        servers: args.servers.specs(Some(&log))?,
+        start,
+        run: args.task.run,
+        timeout: args.servers.timeout,
+    };
     let token = std::env::var("PATHGATE_TOKEN").ok();
     let http =
         args.listen.map(|at| Access::new(at, token.as_deref()).map(|access| (at, access))).transpose()?;
     block_on(async {
-        let store = Store::open(&args.store.location()?, Options::default()).await?;
+        let run_bytes = args.run_limit.get().saturating_mul(1 << 20);
+        let store = Store::open(&log, Options { run_bytes, ..Options::default() }).await?;
         let proxy = Proxy::new(rules, store.clone(), launch).await?;
         match http {
             None => serve_stdio(proxy, interrupted()?).await?,

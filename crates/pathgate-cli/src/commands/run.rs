@@ -40,8 +40,9 @@ pub fn run(args: Args) -> Result<Exit> {
     let rules = pathgate_trace::load_rules(&args.rules)?;
     let start = args.task.start(Some(args.reference.clone()))?;
     rules.start(start.clone())?;
-    let stopped = args.servers.with_client(async |client| {
-        let store = Store::open(&args.store.location()?, Options::default()).await?;
+    let log = args.store.location()?;
+    let stopped = args.servers.with_client(Some(&log), async |client| {
+        let store = Store::open(&log, Options::default()).await?;
         let run = store.start(args.task.run.as_deref(), &rules, start).await?;
         let stopped = execute(&run, client, args.yes).await;
         store.flush().await?;

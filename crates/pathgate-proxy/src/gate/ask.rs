@@ -6,7 +6,7 @@
 use std::fmt::Write;
 use std::time::Instant;
 
-use pathgate::{Explanation, Seen, Start, Value, printable};
+use pathgate::{Explanation, Seen, Start, Text, Value, printable};
 use pathgate_store::Run;
 use serde_json::json;
 
@@ -22,8 +22,8 @@ const ELICIT: &str = "elicitation/create";
 /// Sets our states apart from the servers'.
 const STATE_PREFIX: &str = "pathgate:";
 const INPUT_KEY: &str = "pathgate";
-/// How much of one argument a question shows.
-const SHOWN_CHARS: usize = 2000;
+/// Arguments up to this length keep their order in a question. Longer ones follow.
+const SHORT_LINE: usize = 200;
 
 pub enum Subject {
     /// With its number in the run.
@@ -38,6 +38,8 @@ pub enum Answer {
     /// Send this reply. The answer comes with the client's next request.
     Later(Message),
     CannotAsk,
+    /// Nobody is asked to approve what they cannot see in full.
+    TooLong,
 }
 
 impl Session {
@@ -50,6 +52,9 @@ impl Session {
         let Exchange { request, stream, cancel, .. } = exchange;
         if !self.peer.can_ask(request) {
             return Ok(Answer::CannotAsk);
+        }
+        if text.len() > limits::QUESTION_BYTES {
+            return Ok(Answer::TooLong);
         }
         // A required field: some clients accept an empty form without showing it.
         let approve = json!({"type": "boolean", "title": "Allow", "default": false});
@@ -103,26 +108,20 @@ pub async fn question(run: &Run, tool: &str, arguments: &Value, why: &Explanatio
                 format!("the result of `{}`", printable(&tool.unwrap_or_default()))
             }
         };
-        let _ = writeln!(text, "Source: {} came from {place}", shown(value, SHOWN_CHARS));
+        let _ = writeln!(text, "Source: {} came from {place}", shown(value));
     }
-    Ok(text + &listed(arguments, SHOWN_CHARS))
+    Ok(text + &listed(arguments))
 }
 
-/// A line for each entry. As JSON, no value can pass for a line of ours.
-pub fn listed(arguments: &Value, chars: usize) -> String {
-    let lines = arguments
-        .entries()
-        .iter()
-        .map(|(name, value)| format!("\n  {}: {}", printable(name), shown(value, chars)));
-    lines.collect()
+/// A line for each entry, in full. As JSON, no value can pass for a line of ours.
+pub fn listed(arguments: &Value) -> String {
+    let line = |(name, value): &(Text, Value)| format!("\n  {}: {}", printable(name), shown(value));
+    let mut lines: Vec<_> = arguments.entries().iter().map(line).collect();
+    // A long text must not push a recipient out of sight.
+    lines.sort_by_key(|line| line.len().max(SHORT_LINE));
+    lines.concat()
 }
 
-fn shown(value: &Value, chars: usize) -> String {
-    let json = value.to_string();
-    match json.char_indices().nth(chars) {
-        Some((cut, _)) => {
-            format!("{}… ({} more bytes are not shown)", printable(&json[..cut]), json.len() - cut)
-        }
-        None => printable(&json).into(),
-    }
+fn shown(value: &Value) -> String {
+    printable(&value.to_string()).into()
 }

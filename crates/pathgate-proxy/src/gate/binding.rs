@@ -1,11 +1,12 @@
 //! Which run a call belongs to. The operator, the host or the person says; the agent has no way to.
 
 use std::sync::Arc;
+use std::time::Instant;
 
 use foldhash::HashMap;
 use parking_lot::Mutex;
 use pathgate::{Start, Value};
-use pathgate_store::{FreeReads, Run};
+use pathgate_store::{FreeRead, FreeReads, Ruling, Run};
 use serde::Deserialize;
 use tokio::sync::OnceCell;
 
@@ -18,7 +19,25 @@ use crate::{Error, headers, limits};
 
 pub struct BoundRun {
     pub run: Run,
-    pub free_reads: FreeReads,
+    free_reads: FreeReads,
+    /// When the log last took a call, unless it has failed one since.
+    logged: Mutex<Option<Instant>>,
+}
+
+impl BoundRun {
+    /// Nobody waits to hear that a free read was logged. So now and then one takes the long way, and finds
+    /// out if the run is full or has been pruned.
+    pub fn free_read(&self, tool: &str, arguments: &Value) -> Option<FreeRead> {
+        self.logged.lock().filter(|at| at.elapsed() < limits::READS_AHEAD)?;
+        self.free_reads.check(tool, arguments)
+    }
+
+    pub async fn check(&self, tool: &str, arguments: &Value) -> Result<Ruling, Error> {
+        // No call id: the guard would allow a repeated id again, and the server would run it twice.
+        let ruling = self.run.check(tool, arguments.clone(), None).await;
+        *self.logged.lock() = ruling.is_ok().then(Instant::now);
+        Ok(ruling?)
+    }
 }
 
 #[derive(Default)]
@@ -32,7 +51,7 @@ pub struct Runs {
 #[derive(Default)]
 pub struct SessionRun {
     picked: Mutex<Option<Arc<BoundRun>>>,
-    unbound: OnceCell<Arc<BoundRun>>,
+    unbound: Mutex<Arc<OnceCell<Arc<BoundRun>>>>,
 }
 
 /// What a host sends with a call.
@@ -81,7 +100,11 @@ impl Proxy {
         let reference = start.reference.clone().map_or("no reference".into(), |id| format!("reference {id}"));
         let run = self.store.start(name, &self.rules, start).await?;
         crate::note(format_args!("run {}, {reference}", run.id()));
-        Ok(Arc::new(BoundRun { free_reads: run.free_reads().await?, run }))
+        Ok(Arc::new(BoundRun {
+            free_reads: run.free_reads().await?,
+            run,
+            logged: Mutex::new(Some(Instant::now())),
+        }))
     }
 }
 
@@ -99,9 +122,28 @@ impl Session {
                     return Ok(picked);
                 }
                 let begin = || Box::pin(proxy.begin(None, proxy.launch.start.clone()));
-                self.run.unbound.get_or_try_init(begin).await.cloned()
+                let unbound = self.run.unbound.lock().clone();
+                unbound.get_or_try_init(begin).await.cloned()
             }
         }
+    }
+
+    /// Lets go of a run that was pruned. Fails if only the operator or the person may start its task again.
+    pub(super) fn forget(&self, id: &str) -> Result<(), Error> {
+        let is_it = |bound: &Arc<BoundRun>| bound.run.id() == id;
+        let gone = |remedy| Error::Config(format!("run `{id}` was pruned from the event log: {remedy}"));
+        if self.proxy.runs.launched.get().is_some_and(is_it) {
+            return Err(gone("restart the proxy to begin its task again"));
+        }
+        if self.run.picked.lock().as_ref().is_some_and(is_it) {
+            return Err(gone("pick the task again"));
+        }
+        self.proxy.runs.named.lock().retain(|_, bound| !is_it(bound));
+        let mut unbound = self.run.unbound.lock();
+        if unbound.get().is_some_and(is_it) {
+            *unbound = Arc::default();
+        }
+        Ok(())
     }
 
     /// Starts the task that the person has confirmed, for all later calls.
@@ -114,11 +156,12 @@ impl Session {
 
 /// A binding holds the user's words, which are not for the servers.
 pub fn without_binding(exchange: &Exchange) -> Exchange {
-    let mut given = exchange.request.meta();
-    match given.remove(meta::BINDING) {
-        Some(_) => exchange.carrying(exchange.request.clone().with_param("_meta", given)),
-        None => exchange.clone(),
+    if exchange.request.meta().get(meta::BINDING).is_none() {
+        return exchange.clone();
     }
+    let mut given = exchange.request.meta().clone();
+    given.remove(meta::BINDING);
+    exchange.carrying(exchange.request.clone().with_param("_meta", given))
 }
 
 fn binding_of(call: &Exchange) -> Result<Option<Binding>, Error> {

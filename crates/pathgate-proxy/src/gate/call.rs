@@ -47,8 +47,15 @@ enum Decided {
 impl Session {
     pub async fn call_tool(&self, exchange: &Exchange) -> Result<Message, Fault> {
         let request = &exchange.request;
-        let (server, mut routed) = self.router.route_call(&without_binding(exchange)).await?;
-        let (call, permit) = match self.decide(exchange, &mut routed).await {
+        let (server, mut routed) = self.router.route_call(without_binding(exchange)).await?;
+        let mut decided = self.decide(exchange, &mut routed).await;
+        if let Err(Error::Store(pathgate_store::Error::UnknownRun(pruned))) = &decided {
+            decided = match self.forget(pruned) {
+                Ok(()) => Box::pin(self.decide(exchange, &mut routed)).await,
+                Err(error) => Err(error),
+            };
+        }
+        let (call, permit) = match decided {
             Ok(Decided::Forward(call, permit)) => (call, permit),
             Ok(Decided::Reply(reply)) => return Ok(reply),
             Err(error) => {
@@ -62,8 +69,10 @@ impl Session {
         }
         match server.request(&routed).await {
             Ok(reply) => {
-                self.conclude(outcome::of_reply(&reply), call, permit, &server, exchange).await;
-                Ok(reply)
+                match self.conclude(outcome::of_reply(&reply), call, permit, &server, exchange).await {
+                    Ok(()) => Ok(reply),
+                    Err(fault) => Ok(unknown(request, &fault)),
+                }
             }
             Err(fault) if fault.code == code::UNDELIVERED => {
                 let text = format!("{fault}. The call was not sent.");
@@ -71,9 +80,7 @@ impl Session {
                 Ok(tool_error(request, text, None))
             }
             // Nothing is recorded: with its outcome unknown, a write keeps its step.
-            Err(fault) => {
-                Ok(tool_error(request, format!("{fault}. Whether the call took effect is unknown."), None))
-            }
+            Err(fault) => Ok(unknown(request, &fault)),
         }
     }
 
@@ -109,15 +116,14 @@ impl Session {
             routed.request = routed.request.clone().with_params(params);
             return answer(&exchange.request, asked, number, Answer::Given(approved)).await;
         }
-        if let Some(read) = call.bound.free_reads.check(&call.tool, &call.arguments) {
+        if let Some(read) = call.bound.free_read(&call.tool, &call.arguments) {
             return Ok(Decided::Forward(call, Permit::Free(read)));
         }
         Box::pin(self.check(exchange, call)).await
     }
 
     async fn check(&self, exchange: &Exchange, call: Call) -> Result<Decided, Error> {
-        // No call id: the guard would allow a repeated id again, and the server would run it twice.
-        let ruling = call.bound.run.check(&call.tool, call.arguments.clone(), None).await?;
+        let ruling = call.bound.check(&call.tool, &call.arguments).await?;
         let Ruling { decision, explanation } = &ruling;
         if decision.verdict != Verdict::Allow {
             crate::note(format_args!(
@@ -142,7 +148,7 @@ impl Session {
         permit: Permit,
         server: &Arc<Server>,
         exchange: &Exchange,
-    ) {
+    ) -> Result<(), Fault> {
         match progress {
             // The error may only say that the call was interrupted, which must not give its step back.
             Progress::Done(Outcome::Error(_)) if exchange.cancel.has_happened() => {}
@@ -150,9 +156,10 @@ impl Session {
             Progress::NeedsInput(state) => {
                 self.proxy.unfinished.keep(&state.unwrap_or_default(), Unfinished(call, permit));
             }
-            Progress::Task(id) => self.tasks.expect(&id, server, permit),
+            Progress::Task(id) => self.tasks.expect(&id, server, permit)?,
             Progress::Unknown => {}
         }
+        Ok(())
     }
 }
 
@@ -188,6 +195,9 @@ async fn answer(request: &Message, call: Call, number: usize, answer: Answer) ->
     let (approved, by, remark) = match answer {
         Answer::Given(true) => (true, PERSON, ""),
         Answer::Given(false) => (false, PERSON, " The user was asked, and did not approve it."),
+        Answer::TooLong => {
+            (false, NOBODY, " It needs the user's approval, and is too long to show them in full.")
+        }
         _ => (
             false,
             NOBODY,
@@ -207,6 +217,10 @@ fn follow(request: &Message, call: Call, ruling: &Ruling, remark: &str) -> Decid
     let text = format!("pathgate refused this call ({}). {}{remark}", decision.code, explanation.message);
     let decision = json!({"verdict": decision.verdict, "code": decision.code});
     Decided::Reply(tool_error(request, text, Some(decision)))
+}
+
+fn unknown(request: &Message, fault: &Fault) -> Message {
+    tool_error(request, format!("{fault}. Whether the call took effect is unknown."), None)
 }
 
 fn another_question() -> Error {

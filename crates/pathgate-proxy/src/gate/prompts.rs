@@ -75,6 +75,7 @@ impl Session {
         let refusal = match answer {
             Answer::Later(reply) => return Ok(reply),
             Answer::Given(false) => "the task was not confirmed",
+            Answer::TooLong => "the task is too long to show in full, so it cannot be confirmed",
             Answer::CannotAsk => {
                 "a task must be confirmed, and this client cannot ask: it does not support elicitation. \
                  Bind the task at launch with --reference"
@@ -132,7 +133,7 @@ fn summary(reference: &Reference, start: &Start) -> String {
     let words = (!start.request.is_empty()).then(|| (REQUEST.into(), start.request.as_str().into()));
     let given = Value::map(start.params.entries().iter().cloned().chain(words));
     let steps: String = reference.steps().iter().map(|step| format!("\n  {step}")).collect();
-    format!("{}{description}{}\n\nSteps:{steps}", reference.id(), listed(&given, usize::MAX))
+    format!("{}{description}{}\n\nSteps:{steps}", reference.id(), listed(&given))
 }
 
 fn with_prompts_capability(reply: Message) -> Message {

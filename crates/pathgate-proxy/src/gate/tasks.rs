@@ -8,7 +8,7 @@ use super::{call::Permit, memory::Memory};
 use crate::exchange::{Exchange, start};
 use crate::frame::Message;
 use crate::outcome::{self, Progress};
-use crate::protocol::Fault;
+use crate::protocol::{Fault, excerpt};
 use crate::server::Server;
 
 #[derive(Default)]
@@ -21,8 +21,16 @@ struct Task {
 }
 
 impl Tasks {
-    pub(super) fn expect(&self, id: &str, server: &Arc<Server>, permit: Permit) {
+    /// Fails if another server has given out this id: the client could not tell the two tasks apart.
+    pub(super) fn expect(&self, id: &str, server: &Arc<Server>, permit: Permit) -> Result<(), Fault> {
+        if self.is_anothers(id, server) {
+            let (name, id) = (&server.name, excerpt(id));
+            return Err(Fault::internal(format!(
+                "server `{name}` gave its task the id {id}, which another server's task has"
+            )));
+        }
         self.0.keep(id, Task { server: Arc::downgrade(server), permit: Mutex::new(Some(permit)) });
+        Ok(())
     }
 
     /// The server that has the task which a request is about.
@@ -34,28 +42,37 @@ impl Tasks {
     /// Forwards a request about a task, and records the outcome if the reply holds it.
     pub async fn follow(&self, server: &Arc<Server>, exchange: &Exchange) -> Result<Message, Fault> {
         let reply = server.request(exchange).await?;
-        let progress = match (exchange.request.method(), reply.result()) {
+        let progress = match (exchange.request.method(), reply.raw_result()) {
             // An error here may be about this request, and says nothing sure of the call.
             ("tasks/result", Some(_)) => outcome::of_reply(&reply),
-            ("tasks/get", Some(task)) => outcome::of_task(&task),
+            // It may hold a result, which the agent must not see unless the guard does.
+            ("tasks/get", Some(_)) => outcome::of_task(&server.result_of(&reply)?),
             _ => Progress::Unknown,
         };
-        self.record(server, &exchange.request, progress);
+        self.record(&exchange.request, progress);
         Ok(reply)
     }
 
-    pub fn notice(&self, server: &Server, notification: &Message) {
-        if notification.method() == "notifications/tasks" {
-            self.record(server, notification, outcome::of_task(notification.params()));
+    /// Whether the notification may pass. No server may speak of another's task.
+    pub fn notice(&self, server: &Server, notification: &Message) -> bool {
+        if notification.method().starts_with("notifications/tasks")
+            && notification.params().text("taskId").is_some_and(|id| self.is_anothers(&id, server))
+        {
+            return false;
         }
+        if notification.method() == "notifications/tasks" {
+            self.record(notification, outcome::of_task(notification.params()));
+        }
+        true
     }
 
-    fn record(&self, server: &Server, about: &Message, progress: Progress) {
+    fn is_anothers(&self, id: &str, server: &Server) -> bool {
+        self.0.peek(id, |task| !std::ptr::eq(task.server.as_ptr(), server)).unwrap_or(false)
+    }
+
+    fn record(&self, about: &Message, progress: Progress) {
         let (Progress::Done(outcome), Some(id)) = (progress, about.params().text("taskId")) else { return };
-        // No server may supply the result of another's tool.
-        let take =
-            |task: &Task| std::ptr::eq(task.server.as_ptr(), server).then(|| task.permit.lock().take())?;
-        if let Some(permit) = self.0.peek(&id, take).flatten() {
+        if let Some(permit) = self.0.peek(&id, |task| task.permit.lock().take()).flatten() {
             start(permit.record(outcome));
         }
     }

@@ -44,12 +44,12 @@ impl Router {
     }
 
     /// The server that has a call's tool, and the call as that server knows it.
-    pub async fn route_call(&self, call: &Exchange) -> Result<(Arc<Server>, Exchange), Fault> {
+    pub async fn route_call(&self, call: Exchange) -> Result<(Arc<Server>, Exchange), Fault> {
         let (server, call) = match self.servers.as_slice() {
-            [only] => (only, call.clone()),
-            _ => Box::pin(self.by_name(List::TOOLS, call)).await?,
+            [only] => (only, call),
+            _ => Box::pin(self.by_name(List::TOOLS, &call)).await?,
         };
-        Box::pin(server.check_headers(&call)).await?;
+        server.check_headers(&call).await?;
         Ok((server.clone(), call))
     }
 

@@ -15,6 +15,8 @@ use crate::json::Raw;
 use crate::protocol::{CANCELLED, LISTEN, excerpt, meta};
 
 const PROGRESS: &str = "notifications/progress";
+/// From here up, an HTTP status says that the server behind was not heard from.
+const BAD_GATEWAY: u16 = 502;
 
 /// A request that has no reply yet.
 #[derive(Clone)]
@@ -60,7 +62,8 @@ impl Server {
                 return (token.clone(), token);
             }
             let unique = Raw::of(format!("pathgate-{id}"));
-            sent = sent.clone().with_param("_meta", request.meta().with(meta::PROGRESS, unique.clone()));
+            sent =
+                sent.clone().with_param("_meta", request.meta().clone().with(meta::PROGRESS, unique.clone()));
             (unique, token)
         });
         let (stream, client_id, is_subscription) = (stream.clone(), request.id(), request.method() == LISTEN);
@@ -110,11 +113,17 @@ impl Server {
         }
     }
 
-    fn receive_reply(&self, reply: Message, via: Option<u64>) {
-        // An error that came before the server had read the id has none.
-        let id = reply.id().parse().or(via.filter(|_| reply.fault().is_some()));
+    fn receive_reply(&self, mut reply: Message, via: Option<u64>) {
+        let named = reply.id().parse();
+        // An error with no id may have come before the server read the id, or from what stands between.
+        reply.is_doubtful = named.is_none() || reply.status.is_some_and(|status| status >= BAD_GATEWAY);
+        let id = named.or(via.filter(|_| reply.fault().is_some()));
         let waiting = id.and_then(|id| self.waiting.lock().remove(&id));
         match (waiting, reply.fault()) {
+            (Some(waiting), _) if reply.has_malformed_error() => {
+                let shown = excerpt(&String::from_utf8_lossy(&reply.to_line()));
+                drop(waiting.events.send(Event::Failed(format!("replied with no JSON-RPC error: {shown}"))));
+            }
             (Some(waiting), _) => drop(waiting.events.send(Event::Reply(reply))),
             (None, Some(fault)) if id.is_none() => {
                 self.complain(format!("the error {}", excerpt(&fault.message)))
@@ -124,8 +133,10 @@ impl Server {
     }
 
     async fn receive_notification(&self, mut message: Message, via: Option<u64>) {
-        (self.watcher)(self, &message);
-        let given = message.meta();
+        if !(self.watcher)(self, &message) {
+            return;
+        }
+        let given = message.meta().clone();
         let stream = if let Some(id) = given.get(meta::SUBSCRIPTION) {
             let Some(waiting) = id.parse().and_then(|id| self.waiting.lock().get(&id).cloned()) else {
                 return;

@@ -29,8 +29,8 @@ use crate::limits;
 use crate::peer::Peer;
 use crate::protocol::{Fault, INITIALIZE, LISTEN, List, TOOLS_CALL, code, meta};
 
-/// Sees each notification of a server before the client does.
-pub type Watcher = Arc<dyn Fn(&Server, &Message) + Send + Sync>;
+/// Sees each notification of a server before the client does, and says whether it may pass.
+pub type Watcher = Arc<dyn Fn(&Server, &Message) -> bool + Send + Sync>;
 
 pub struct Server {
     pub name: String,
@@ -161,7 +161,7 @@ impl Server {
         }
         if !self.marked.lock().contains_key(&call.request.params().text("name").unwrap_or_default()) {
             // If the list fails, the call itself will show why.
-            let _ = self.list(List::TOOLS, call).await;
+            let _ = Box::pin(self.list(List::TOOLS, call)).await;
         }
         call.headers.as_ref().map_or(Ok(()), |given| headers::check(&self.mirrored(&call.request), given))
     }

@@ -88,9 +88,9 @@ impl Process {
     }
 
     fn spawn(&self, server: &Arc<Server>) -> Result<Running, String> {
-        let Program { command: program, args, env, folder } = &self.program;
+        let Program { command: program, args, env, folder, withheld } = &self.program;
         let mut command = Command::new(program);
-        for secret in SECRETS {
+        for secret in SECRETS.iter().chain(withheld) {
             command.env_remove(secret);
         }
         command.args(args).envs(env.iter().cloned());

@@ -149,6 +149,7 @@ impl Stream<'_> {
         let body = body.map_err(|error| format!("broke off its reply: {}", root_cause(&*error)))?.to_bytes();
         if let Ok(mut reply) = classify(body.clone())
             && reply.kind() == Kind::Response
+            && !reply.has_malformed_error()
         {
             reply.status = Some(status.as_u16()).filter(|_| status != StatusCode::UNAUTHORIZED);
             self.deliver(reply).await;
