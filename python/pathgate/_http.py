@@ -28,6 +28,11 @@ class ServiceError(PathgateError):
         self.status = status
         self.was_repeated = was_repeated
 
+    @property
+    def may_pass(self) -> bool:
+        """Whether the same request could succeed later."""
+        return self.status is None or self.status in _PASSING_STATUSES
+
 
 class Endpoint:
     """The service, as seen with one token. It follows no redirect, so the token goes nowhere else."""
@@ -66,7 +71,7 @@ class Endpoint:
             error = ServiceError(
                 (reply or {}).get("error", "the reply is not pathgate's"), status, earlier_tries > 0
             )
-            if status not in _PASSING_STATUSES:
+            if not error.may_pass:
                 break
         raise error
 

@@ -6,6 +6,7 @@ import os
 import time
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, fields, replace
+from datetime import datetime
 from typing import Any, Literal, TypeVar, overload
 from urllib.parse import quote
 
@@ -16,6 +17,7 @@ _T = TypeVar("_T", "RemoteDecision", "RemoteSummary")
 _NOT_GIVEN: Any = object()
 # Shorter than the time after which proxies cut a silent connection.
 _POLL_SECONDS = 25.0
+_RECONNECT_SECONDS = 0.2
 
 
 def connect(
@@ -91,7 +93,7 @@ class Service:
         name: str | None = None,
     ) -> "RemoteGuard":
         """Begin a run. If a run has this `name` and the same task, that one is resumed."""
-        plain = {"reference": reference, "request": request, "level": level, "mode": mode, "id": name}
+        plain = {"reference": reference, "request": _text(request), "level": level, "mode": mode, "id": name}
         try:
             started = self._host.send("POST", "/v1/runs", _body(plain, params=args_json(params or {})))
         except ServiceError as error:
@@ -128,15 +130,28 @@ class RemoteGuard:
         """Give a call its verdict and reserve its step, in one move."""
         # With an id, sending the check again cannot use a second step.
         call_id = call_id or os.urandom(12).hex()
+        if (_text(tool), _text(call_id)) != (tool, call_id):
+            # As in a local guard, such a name makes the call invalid.
+            tool, call_id, args = _text(tool), os.urandom(12).hex(), "a name holds a lone surrogate"
         body = _body({"call_id": call_id, "tool": tool}, args=args_json(args))
         decision = _decide(call_id, lambda: self._host.send("POST", f"{self._path}/calls", body))
         return self.wait(decision) if self._waits else decision
 
     def wait(self, decision: RemoteDecision, timeout: float | None = None) -> RemoteDecision:
-        """Wait until a person answers an ask, or it expires. After `timeout` it is still an ask."""
+        """Wait until a person answers an ask, or it expires. After `timeout` it is still an ask.
+
+        The ask outlives a restart of the service, and so does the wait.
+        """
         deadline = time.monotonic() + (math.inf if timeout is None else timeout)
         while decision.expires_at is not None:
-            decision = self._latest(decision, min(_POLL_SECONDS, max(0.0, deadline - time.monotonic())))
+            expires = datetime.fromisoformat(decision.expires_at.replace("Z", "+00:00")).timestamp()
+            seconds = min(_POLL_SECONDS, max(0.0, deadline - time.monotonic()))
+            try:
+                decision = _build(RemoteDecision, self._look(decision, seconds))
+            except ServiceError as error:
+                if not error.may_pass or time.time() >= expires:
+                    return _denial(decision.call_id, error)
+                time.sleep(_RECONNECT_SECONDS)
             if time.monotonic() >= deadline:
                 break
         return decision
@@ -165,7 +180,9 @@ class RemoteGuard:
         if not decision.open and not decision.may_run:
             return
         outcome = (
-            {"result": result_json(result)} if error is _NOT_GIVEN else {"error": result_json(str(error))}
+            {"result": result_json(result)}
+            if error is _NOT_GIVEN
+            else {"error": json.dumps(_text(str(error)))}
         )
         path = f"{self._call_path(decision.call_id)}/outcome"
         try:
@@ -177,7 +194,7 @@ class RemoteGuard:
 
     def add_request(self, text: str) -> None:
         """The user spoke again."""
-        self._host.send("POST", f"{self._path}/request", _body({"text": text}))
+        self._host.send("POST", f"{self._path}/request", _body({"text": _text(text)}))
 
     def open_call(self, call_id: str) -> RemoteDecision | None:
         """The decision on the call with this id, until its outcome is recorded."""
@@ -198,9 +215,9 @@ class RemoteGuard:
     def _call_path(self, call_id: str) -> str:
         return f"{self._path}/calls/{quote(call_id, safe='', errors='replace')}"
 
-    def _latest(self, decision: RemoteDecision, wait: float = 0.0) -> RemoteDecision:
+    def _look(self, decision: RemoteDecision, wait: float = 0.0) -> Mapping[str, Any]:
         path = f"{self._call_path(decision.call_id)}?call={decision.call}&wait={wait:.3f}"
-        return _decide(decision.call_id, lambda: self._host.send("GET", path, extra_seconds=wait))
+        return self._host.send("GET", path, extra_seconds=wait)
 
     def _answer(self, decision: RemoteDecision, approve: bool, by: str | None) -> RemoteDecision:
         if decision.verdict != "ask":
@@ -210,12 +227,19 @@ class RemoteGuard:
             if self._approver is None:
                 reply = self._host.send("DELETE", f"{path}?call={decision.call}")
             else:
-                body = _body({"approve": approve, "by": by, "call": decision.call})
+                body = _body({"approve": approve, "by": by and _text(by), "call": decision.call})
                 reply = self._approver.send("POST", f"{path}/approval", body)
             return _build(RemoteDecision, reply)
         except ServiceError as error:
-            # 409: it has expired, or someone was quicker.
-            return self._latest(decision) if error.status == 409 else _denial(decision.call_id, error)
+            if error.status != 409:
+                return _denial(decision.call_id, error)
+        # It has expired, or someone was quicker.
+        return _decide(decision.call_id, lambda: self._look(decision))
+
+
+def _text(text: str) -> str:
+    """Replaces lone surrogates, as a local guard does."""
+    return text.encode(errors="surrogatepass").decode(errors="replace")
 
 
 def _body(plain: Mapping[str, object], **encoded: str) -> bytes:

@@ -1,9 +1,11 @@
 """The HTTP contract, as a host and an approver use it."""
 
 import json
+import resource
 import select
 import socket
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
 from urllib.parse import quote
 
 import jsonschema
@@ -196,3 +198,52 @@ def test_overload_is_refused_and_passes(service):
     for upload in uploads:
         upload.close()
     assert service.check(service.start(), "c", "read_mail")["verdict"] == "allow"
+
+
+@pytest.mark.parametrize(
+    "odd", [r'"cut \ud83d"', "[" * 200 + "]" * 200, "1e9999"], ids=["cut", "deep", "huge"]
+)
+def test_an_outcome_past_the_parser_still_replaces_the_read_before(rules, serve, odd):
+    rules.write_text(rules.read_text().replace("trusted: [id]", "trusted: [account]"))
+    service = serve()
+    stale, fresh = service.start("pay-bill"), service.start("pay-bill")
+    for run in (stale, fresh):
+        service.check(run, "r1", "read_mail")
+        service.send("POST", f"{run}/calls/r1/outcome", {"result": {"account": "old"}})
+    service.check(stale, "r2", "read_mail")
+    body = f'{{"result": {{"account": "new", "note": {odd}}}}}'
+    assert service.send("POST", f"{stale}/calls/r2/outcome", body).status == 200
+    assert not service.check(stale, "p", "pay", to="old")["may_run"]
+    assert service.check(fresh, "p", "pay", to="old")["may_run"]
+    assert service.send("POST", f"{fresh}/calls/p/outcome", f'{{"error": {odd}}}').status == 200
+
+
+@pytest.mark.parametrize("payees", [("ann", "eve"), ("eve", "ann")])
+def test_an_error_under_a_shared_id_frees_no_step_unless_it_names_the_call(rules, serve, payees):
+    rules.write_text(rules.read_text().replace("pay: {effect: write,", "pay: {effect: write, atomic: true,"))
+    first, second = serve(), serve()
+    run = first.start()
+    calls = {to: first.check(run, "1", "pay", to=to, amount=5)["call"] for to in payees}
+    for service in (first, second):
+        for named in ({}, {"call": calls["eve"]}):
+            assert service.send("POST", f"{run}/calls/1/outcome", {"error": "denied"} | named).status == 409
+    assert first.check(run, "2", "pay", to="ann", amount=5)["code"] == "step_used"
+    assert first.send("POST", f"{run}/calls/1/outcome", {"error": "x", "call": calls["ann"]}).status == 200
+    assert first.check(run, "3", "pay", to="ann", amount=5)["verdict"] == "allow"
+
+
+def test_too_many_requests_under_way_are_refused(service):
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, 4096), hard))
+    run = service.start()
+    head = f"POST /v1/runs HTTP/1.1\r\nHost: x\r\nAuthorization: Bearer {service.HOST}\r\n"
+    with ExitStack() as held:
+        for _ in range(2048):
+            slow = held.enter_context(socket.create_connection(("127.0.0.1", service.port), timeout=60))
+            slow.sendall(f"{head}Content-Length: 2\r\nExpect: 100-continue\r\n\r\n".encode())
+            assert slow.recv(100).startswith(b"HTTP/1.1 100")
+        refused = service.check(run, "c1", "pay", to="ann", amount=5)
+        assert (refused.status, refused.headers["Retry-After"]) == (503, "1")
+        assert service.send("GET", "/healthz").status == 200
+    service.until(run, lambda reply: reply.status == 200)
+    assert service.check(run, "c2", "pay", to="ann", amount=5)["verdict"] == "allow"

@@ -5,6 +5,7 @@ import signal
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
 
@@ -120,3 +121,18 @@ def test_the_log_is_listed_shown_replayed_and_pruned(service, command, rules, en
     assert command("log", "prune", "--older-than", "30d").stdout == "Pruned 0 runs.\n"
     assert command("log", "prune", "--older-than", "0s").stdout == "Pruned 1 run.\n"
     assert command("log", "show", "t7").returncode == 2
+
+
+@pytest.mark.parametrize(
+    "address",
+    [
+        "postgress://ann:hunter2@127.0.0.1/log",
+        "postgres:/ann:hunter2@127.0.0.1/log",
+        "ann:hunter2@127.0.0.1/log",
+        "host=127.0.0.1 password=hunter2",
+    ],
+)
+def test_a_mistyped_address_is_not_printed(command, rules, address):
+    for done in (command("replay", rules, address), command("log", "list", "--store", address)):
+        assert done.returncode == 2 and "postgres://" in done.stderr
+        assert "hunter2" not in done.stdout + done.stderr

@@ -120,3 +120,35 @@ def test_mistakes_in_setting_up_are_named(service):
         pathgate.connect(service.url, "wrong").start()
     with pytest.raises(pathgate.PathgateError, match="URL"):
         pathgate.connect("localhost:7284", service.HOST)
+
+
+def test_a_wait_outlives_a_restart(serve):
+    service = serve()
+    guard = start(service)
+    ask = guard.check("wipe", {}, "w")
+    service.kill()
+    with ThreadPoolExecutor() as pool:
+        waiting = pool.submit(guard.wait, ask, timeout=60)
+        assert guard.wait(ask, timeout=2).verdict == "ask"
+        answer_when_asked(serve(port=service.port), guard, True)
+        assert waiting.result().verdict == "allow"
+
+
+def test_without_the_service_a_wait_ends_with_the_ask(serve):
+    service = serve("--ask-expiry", "1s")
+    guard = start(service)
+    ask = guard.check("wipe", {}, "w")
+    service.kill()
+    assert guard.wait(ask).code == "internal"
+
+
+def test_lone_surrogates_are_taken_as_a_local_guard_takes_them(service, rules):
+    def story(rules):
+        guard = rules.start("pay-named", request="a\ud83d")
+        guard.add_request("bob \ud83d")
+        invalid = [guard.check("pay\ud83d", {}), guard.check("read_mail", {}, "\ud83d")]
+        guard.record(paid := guard.check("pay", {"to": "bob"}), error="cut \ud83d")
+        trace = guard.trace()
+        return [d.code for d in (*invalid, paid)], trace["request"], trace["calls"][2]["error"]
+
+    assert story(pathgate.connect(service.url, service.HOST)) == story(pathgate.load(rules))

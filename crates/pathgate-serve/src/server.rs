@@ -56,6 +56,7 @@ impl Server {
             ask_expiry: Some(config.ask_expiry),
             run_bytes: limits::RUN_BYTES,
             cache_bytes: config.cache_bytes,
+            ..Options::default()
         };
         let store = Store::open(&config.store, options).await?;
         let host = Token::find(HOST_VARIABLE, &config.store, "token")?;

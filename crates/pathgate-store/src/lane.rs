@@ -11,6 +11,7 @@ use std::time::{Duration, Instant};
 use foldhash::{HashMap, HashSet};
 use pathgate::Rules;
 
+use crate::backlog::Backlog;
 use crate::cache::{RulesCache, RunCache};
 use crate::database::{self, Cell, Changes, Cursor, Database, Head, IfAbsent, NewRun, Reply, Tail};
 use crate::{Durability, EXPIRY, Error, Location, OpenRun, Options};
@@ -21,12 +22,15 @@ const BATCH: usize = 512;
 const PATIENCE: Duration = Duration::from_secs(15);
 /// How long unhurried jobs are left to gather. Waking the thread for each would cost a read more than its check.
 const LINGER: Duration = Duration::from_millis(2);
+/// How soon an idle lane tries its backlog again.
+const RETRY: Duration = Duration::from_secs(1);
 
 /// The way to a lane. Its thread ends when the last of these is dropped and its queue is empty.
 #[derive(Clone)]
 pub(crate) struct Queue {
     sender: mpsc::SyncSender<Job>,
     pub thread: Thread,
+    pub backlog: Arc<Backlog>,
 }
 
 impl Queue {
@@ -72,6 +76,9 @@ pub(crate) struct Common {
 pub(crate) struct Lane {
     common: Arc<Common>,
     runs: RunCache,
+    backlog: Arc<Backlog>,
+    /// Whether it has been reported that the backlog cannot be written.
+    is_behind: bool,
     database: Option<Box<dyn Database>>,
     /// Digests of rules that this connection has seen in the log. Rules are never pruned.
     stored_rules: HashSet<String>,
@@ -83,10 +90,22 @@ impl Lane {
     pub fn spawn(common: Arc<Common>, cache_bytes: usize) -> Result<Queue, Error> {
         let (sender, queue) = mpsc::sync_channel(QUEUE);
         let runs = RunCache::new(cache_bytes);
-        let mut lane = Self { common, runs, database: None, stored_rules: HashSet::default() };
+        let backlog = Arc::<Backlog>::default();
+        let mut lane = Self {
+            common,
+            runs,
+            backlog: backlog.clone(),
+            is_behind: false,
+            database: None,
+            stored_rules: HashSet::default(),
+        };
         let serve = move || {
-            while let Ok(first) = queue.recv() {
-                let jobs: Vec<Job> = std::iter::once(first).chain(queue.try_iter()).take(BATCH).collect();
+            loop {
+                let first = match queue.recv_timeout(RETRY) {
+                    Err(mpsc::RecvTimeoutError::Disconnected) => break,
+                    received => received.ok(),
+                };
+                let jobs: Vec<Job> = first.into_iter().chain(queue.try_iter()).take(BATCH).collect();
                 let lingers = jobs.len() < BATCH && jobs.iter().all(|job| job.urgency == Urgency::Unhurried);
                 lane.run_batch(jobs);
                 if lingers {
@@ -95,27 +114,39 @@ impl Lane {
             }
         };
         let spawned = std::thread::Builder::new().name("pathgate-log".into()).spawn(serve);
-        Ok(Queue { sender, thread: spawned.map_err(Error::unavailable)?.thread().clone() })
+        Ok(Queue { sender, thread: spawned.map_err(Error::unavailable)?.thread().clone(), backlog })
     }
 
     fn run_batch(&mut self, mut jobs: Vec<Job>) {
+        let until = jobs.last().map_or_else(Instant::now, |job| job.queued);
         let late = jobs.iter().take_while(|job| job.queued.elapsed() > PATIENCE).count();
         fail(jobs.drain(..late), &Error::Overloaded);
+        jobs.extend(self.backlog.runs().into_iter().map(|run| {
+            let work: Work = Box::new(|_| Box::new(drop));
+            Job { run, new: None, urgency: Urgency::Unhurried, queued: until, work }
+        }));
+        if jobs.is_empty() {
+            return;
+        }
         // A connection may have died while it was idle, so a failure on an old one earns a second try.
         let was_connected = self.database.is_some();
         let locked =
             self.lock(&jobs).or_else(|error| if was_connected { self.lock(&jobs) } else { Err(error) });
         let (mut database, mut locked) = match locked {
             Ok(locked) => locked,
-            Err(error) => return fail(jobs, &error),
+            Err(error) => {
+                self.fall_behind(&error);
+                return fail(jobs, &error);
+            }
         };
 
         let mut changes = Changes::default();
         let (mut at_commit, mut at_sync) = (Vec::new(), Vec::new());
-        for Job { run: id, urgency, work, .. } in jobs {
+        for Job { run: id, urgency, queued, work, .. } in jobs {
             let Some(slot) = locked.get_mut(&id) else { continue };
             let run = slot.as_deref_mut().map_err(|error| error.clone());
-            let Ok(reply) = catch_unwind(AssertUnwindSafe(|| work(run))) else {
+            let work = || work(run.and_then(|run| self.backlog.apply(&id, run, queued).map(|()| run)));
+            let Ok(reply) = catch_unwind(AssertUnwindSafe(work)) else {
                 *slot = Err(Error::Internal);
                 continue;
             };
@@ -127,8 +158,10 @@ impl Lane {
         }
 
         if let Err(error) = database.commit(&changes) {
+            self.fall_behind(&error);
             return at_commit.into_iter().chain(at_sync).for_each(|reply| reply(Err(error.clone())));
         }
+        self.settle_backlog(&mut locked);
         if !at_sync.is_empty() {
             database
                 .when_durable(Box::new(|synced| at_sync.into_iter().for_each(|reply| reply(synced.clone()))));
@@ -138,6 +171,33 @@ impl Lane {
         let expired = changes.events.iter().filter(|event| event.answered_by.as_deref() == Some(EXPIRY));
         self.common.expired_asks.fetch_add(expired.count() as u64, Ordering::Relaxed);
         self.runs.put(locked.into_iter().filter_map(|(id, run)| Some((id, run.ok()?))));
+    }
+
+    fn fall_behind(&mut self, error: &Error) {
+        if !self.is_behind && !self.backlog.runs().is_empty() {
+            self.is_behind = true;
+            (self.common.options.report)(&format!(
+                "reads or outcomes are not logged yet, and will be tried again: {error}"
+            ));
+        }
+    }
+
+    /// Forgets what was committed, and what belongs to a run that can take no further call.
+    fn settle_backlog(&mut self, locked: &mut Locked) {
+        self.is_behind = false;
+        for (id, run) in locked {
+            match run {
+                Ok(run) => self.backlog.remove(id, std::mem::take(&mut run.uncommitted_facts)),
+                Err(error @ (Error::UnknownRun(_) | Error::Unreadable(_))) => {
+                    let lost = self.backlog.count(id);
+                    if lost > 0 {
+                        (self.common.options.report)(&format!("reads or outcomes were not logged: {error}"));
+                        self.backlog.remove(id, lost);
+                    }
+                }
+                Err(_) => {}
+            }
+        }
     }
 
     /// On failure the connection is dropped, which rolls its transaction back.

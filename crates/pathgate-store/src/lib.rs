@@ -18,6 +18,7 @@
 //! # }
 //! ```
 
+mod backlog;
 mod cache;
 mod database;
 mod error;

@@ -37,11 +37,11 @@ impl Location {
         Ok(Self::File(state_folder()?.join("log.db")))
     }
 
-    /// For commands that take traces and logs alike: is this a PostgreSQL URL or a SQLite file?
+    /// For commands that take traces and logs alike: is this a SQLite file, or meant as a database's address?
     pub fn names_a_log(path: &Path) -> bool {
         const MAGIC: &[u8; 16] = b"SQLite format 3\0";
         let mut start = [0; MAGIC.len()];
-        path.to_str().is_some_and(is_postgres_url)
+        path.to_str().is_some_and(is_address)
             || path.is_file()
                 && std::fs::File::open(path).and_then(|mut file| file.read_exact(&mut start)).is_ok()
                 && start == *MAGIC
@@ -54,7 +54,7 @@ impl FromStr for Location {
     fn from_str(text: &str) -> Result<Self, Error> {
         if is_postgres_url(text) {
             Ok(Self::Postgres(Box::new(PostgresUrl::parse(text)?)))
-        } else if text.is_empty() || text.contains("://") {
+        } else if text.is_empty() || is_address(text) {
             Err(Error::Unusable("an event log is a file or a `postgres://` URL".into()))
         } else {
             Ok(Self::File(text.into()))
@@ -123,6 +123,14 @@ impl PostgresUrl {
 
 fn is_postgres_url(text: &str) -> bool {
     text.starts_with("postgres://") || text.starts_with("postgresql://")
+}
+
+/// A mistyped address must not pass for a file, since a file's name is printed and an address may hold a password.
+fn is_address(text: &str) -> bool {
+    // One letter before the colon is a drive.
+    let has_login =
+        text.split_once(':').is_some_and(|(before, after)| before.len() > 1 && after.contains('@'));
+    text.contains("://") || (has_login || text.contains("password=")) && !Path::new(text).exists()
 }
 
 fn is_local(config: &Config) -> bool {

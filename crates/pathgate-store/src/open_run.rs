@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 use pathgate::{
     CallError, Decision, Effect, Event, Explanation, Guard, Mode, Outcome, Text, Value, Verdict, printable,
 };
@@ -33,11 +33,14 @@ pub struct OpenRun {
     key: i64,
     /// Of the database, when the run was last caught up.
     pub(crate) version: Option<i64>,
+    /// How much of the backlog the guard has had in this transaction.
+    pub(crate) uncommitted_facts: usize,
     /// Events that are in the log or in `unsaved`.
     logged: usize,
     calls: usize,
     bytes: usize,
     latest_with_id: HashMap<Text, usize>,
+    reused_ids: HashSet<Text>,
     /// Each waiting ask's expiry and id.
     waiting: HashMap<usize, (Millis, Option<Text>)>,
     /// May still hold asks that were answered.
@@ -55,8 +58,7 @@ impl OpenRun {
 
     pub fn check(&mut self, tool: &str, args: Value, id: Option<&str>) -> Result<Ruling, Error> {
         self.ensure_room()?;
-        let decision = self.guard.check(tool, args, id);
-        self.log_new_events(None)?;
+        let decision = self.check_even_if_full(tool, args, id)?;
         Ok(self.ruling(decision))
     }
 
@@ -72,8 +74,7 @@ impl OpenRun {
 
     pub fn record(&mut self, call: usize, outcome: Outcome) -> Result<(), Error> {
         self.ensure_room()?;
-        self.guard.record(call, outcome)?;
-        self.log_new_events(None)
+        self.record_even_if_full(call, outcome)
     }
 
     pub fn add_request(&mut self, text: &str) -> Result<(), Error> {
@@ -86,6 +87,11 @@ impl OpenRun {
     pub fn call_with_id(&self, id: &str) -> Option<usize> {
         let open = self.guard.open_call(id).map(|decision| decision.call);
         open.or_else(|| self.latest_with_id.get(id).copied())
+    }
+
+    /// Whether more than one call has had this id.
+    pub fn is_reused(&self, id: &str) -> bool {
+        self.reused_ids.contains(id)
     }
 
     /// When the ask expires, if it still waits.
@@ -107,10 +113,12 @@ impl OpenRun {
             options,
             key,
             version: None,
+            uncommitted_facts: 0,
             logged: 0,
             calls: 0,
             bytes: start_bytes,
             latest_with_id: HashMap::default(),
+            reused_ids: HashSet::default(),
             waiting: HashMap::default(),
             deadlines: BTreeSet::new(),
             answers: HashMap::default(),
@@ -127,6 +135,25 @@ impl OpenRun {
 
     pub(crate) fn bytes(&self) -> usize {
         self.bytes
+    }
+
+    pub(crate) fn has_room(&self) -> bool {
+        self.bytes < self.options.run_bytes
+    }
+
+    pub(crate) fn check_even_if_full(
+        &mut self,
+        tool: &str,
+        args: Value,
+        id: Option<&str>,
+    ) -> Result<Decision, Error> {
+        let decision = self.guard.check(tool, args, id);
+        self.log_new_events(None).map(|()| decision)
+    }
+
+    pub(crate) fn record_even_if_full(&mut self, call: usize, outcome: Outcome) -> Result<(), Error> {
+        self.guard.record(call, outcome)?;
+        self.log_new_events(None)
     }
 
     /// Applies what other processes logged, then refuses the asks whose time is up.
@@ -164,7 +191,7 @@ impl OpenRun {
     }
 
     fn ensure_room(&self) -> Result<(), Error> {
-        if self.bytes < self.options.run_bytes { Ok(()) } else { Err(Error::RunFull(self.options.run_bytes)) }
+        if self.has_room() { Ok(()) } else { Err(Error::RunFull(self.options.run_bytes)) }
     }
 
     fn log_new_events(&mut self, by: Option<&str>) -> Result<(), Error> {
@@ -198,7 +225,11 @@ impl OpenRun {
         let call = match event {
             Event::Said { .. } => return None,
             Event::Checked { id, .. } => {
-                self.latest_with_id.extend(id.clone().map(|id| (id, self.calls)));
+                if let Some(id) = id
+                    && self.latest_with_id.insert(id.clone(), self.calls).is_some()
+                {
+                    self.reused_ids.insert(id.clone());
+                }
                 self.waiting.extend(row.expires.map(|expires| (self.calls, (expires, id.clone()))));
                 self.deadlines.extend(row.expires.map(|expires| (expires, self.calls)));
                 self.calls += 1;

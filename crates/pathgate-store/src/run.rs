@@ -1,13 +1,14 @@
 //! The handle through which a host uses one run.
 
 use std::pin::Pin;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 use std::task::{Context, Poll};
 use std::time::Instant;
 
 use pathgate::{Guard, Outcome, Text, Value};
 use tokio::sync::oneshot;
 
+use crate::backlog::Fact;
 use crate::lane::{self, Job, Queue, Urgency};
 use crate::{Error, OpenRun, Ruling};
 
@@ -41,8 +42,13 @@ impl Run {
         self.with(move |run| run.answer(call, approve, &by))
     }
 
+    /// If the log fails, the outcome is kept and tried again, and no later call of the run is checked without it.
     pub fn record(&self, call: usize, outcome: Outcome) -> Pending<()> {
-        self.with(move |run| run.record(call, outcome))
+        let refusal = Arc::new(OnceLock::new());
+        if crate::store::is_name(&self.id) {
+            self.lane.backlog.add(&self.id, Fact::Ended { call, outcome, refusal: refusal.clone() });
+        }
+        self.with(move |_| refusal.get().map_or(Ok(()), |error| Err((*error).into())))
     }
 
     pub fn add_request(&self, text: &str) -> Pending<()> {
@@ -81,12 +87,6 @@ impl Run {
             Job { run: self.id.clone(), new: None, urgency: Urgency::Prompt, queued: Instant::now(), work },
             Pending { receiver, sleeper: None },
         )
-    }
-}
-
-impl<T> Pending<T> {
-    pub(crate) fn result_so_far(&mut self) -> Option<Result<T, Error>> {
-        self.receiver.try_recv().ok()
     }
 }
 

@@ -1,6 +1,7 @@
 //! An open event log, shared by all of a process's runs.
 
 use std::hash::BuildHasher;
+use std::io::Write;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
@@ -22,10 +23,12 @@ pub struct Options {
     pub durability: Durability,
     /// With a lifetime, asks are listed by [`Log::asks`], and are refused when it ends.
     pub ask_expiry: Option<Duration>,
-    /// Once a run's events are this large, it takes only answers.
+    /// Once a run's events are this large, it takes no new calls.
     pub run_bytes: usize,
     /// The size in the log of the runs whose guards stay in memory. Each counts as 16 KiB at least.
     pub cache_bytes: usize,
+    /// Told when free reads or outcomes cannot be logged, since nobody may be waiting. By default, it prints.
+    pub report: fn(&str),
 }
 
 /// What must be able to survive a power cut before its caller is answered. All else survives the death of the process.
@@ -43,6 +46,7 @@ impl Default for Options {
             ask_expiry: None,
             run_bytes: usize::MAX,
             cache_bytes: 256 << 20,
+            report: |problem| _ = writeln!(std::io::stderr(), "pathgate: {}", printable(problem)),
         }
     }
 }

@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use axum::extract::State;
 use axum::http::StatusCode;
-use pathgate::{Outcome, Text, Value, printable};
+use pathgate::{Effect, Outcome, Text, Value, printable};
 use pathgate_store::{OpenRun, Ruling};
 use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::value::RawValue;
@@ -44,6 +44,20 @@ impl CallPath {
             Some(_) => Err(Failure::new(StatusCode::CONFLICT, format!("`{}` now names another call", id()))),
         }
     }
+
+    /// An error can give a write's step back, so it must not be one that was meant for another call with this id.
+    fn find_failed(&self, run: &OpenRun, meant: Option<usize>) -> Result<usize, Failure> {
+        let call = self.find(run, meant)?;
+        let decision = run.guard().decision(call);
+        let writes = decision.is_some_and(|decision| decision.may_run && decision.effect == Effect::Write);
+        if writes && meant.is_none() && run.is_reused(&self.call_id) {
+            let id = printable(&self.call_id);
+            let cause =
+                format!("`{id}` has named more than one call: send the decision's `call` with the error");
+            return Err(Failure::new(StatusCode::CONFLICT, cause));
+        }
+        Ok(call)
+    }
 }
 
 #[derive(Deserialize, ToSchema)]
@@ -54,7 +68,7 @@ pub struct NewCall {
     call_id: Option<String>,
     #[schema(value_type = String)]
     tool: Text,
-    #[serde(default = "Value::empty_map", deserialize_with = "arguments")]
+    #[serde(default = "Value::empty_map", deserialize_with = "value_or_text")]
     #[schema(value_type = Object)]
     args: Value,
 }
@@ -146,9 +160,11 @@ pub struct NewOutcome {
     #[schema(value_type = Option<serde_json::Value>)]
     result: Option<Value>,
     /// What the tool reported, if it failed.
+    #[serde(default, deserialize_with = "present")]
     #[schema(value_type = Option<serde_json::Value>)]
     error: Option<Value>,
     /// The decision's `call`. The request fails if the id has passed to another call.
+    /// A write's error needs it if the id has named more than one call.
     call: Option<usize>,
 }
 
@@ -164,13 +180,14 @@ pub async fn record_outcome(
     Path(path): Path<CallPath>,
     Json(NewOutcome { result, error, call }, _memory): Json<NewOutcome>,
 ) -> Reply<Done> {
-    let outcome = match (result, error) {
+    let outcome = match (result, error.filter(|error| !error.is_null())) {
         (Some(result), None) => Outcome::Result(result),
         (None | Some(Value::Null), Some(Value::Text(error))) => Outcome::Error(error),
         (None | Some(Value::Null), Some(error)) => Outcome::Error(error.to_string().into()),
         _ => return Err(Failure::bad_request("give either `result` or `error`")),
     };
-    service.with_run(&path.run.clone(), move |run| Ok(run.record(path.find(run, call)?, outcome)?)).await?;
+    let find = if matches!(outcome, Outcome::Error(_)) { CallPath::find_failed } else { CallPath::find };
+    service.with_run(&path.run.clone(), move |run| Ok(run.record(find(&path, run, call)?, outcome)?)).await?;
     Ok(Done {}.into())
 }
 
@@ -258,13 +275,14 @@ async fn answer(
     Ok(view.into())
 }
 
-/// Arguments that pass a limit of the parser reach the guard as text, which it denies.
-fn arguments<'de, D: Deserializer<'de>>(input: D) -> Result<Value, D::Error> {
+/// JSON that no `Value` can hold reaches the guard as text. Such arguments are denied.
+/// Such a result still replaces the read before it, which would stay in force if the request failed.
+fn value_or_text<'de, D: Deserializer<'de>>(input: D) -> Result<Value, D::Error> {
     let json = <&RawValue>::deserialize(input)?.get();
     Ok(Value::from_json(json.as_bytes()).unwrap_or_else(|_| json.into()))
 }
 
 /// `"result": null` is a result.
 fn present<'de, D: Deserializer<'de>>(input: D) -> Result<Option<Value>, D::Error> {
-    Value::deserialize(input).map(Some)
+    value_or_text(input).map(Some)
 }

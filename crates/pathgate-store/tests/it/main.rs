@@ -1,6 +1,7 @@
 #![allow(clippy::unwrap_used, reason = "a failed test should panic")]
 
 mod files;
+mod outage;
 mod postgres;
 mod suite;
 
@@ -74,6 +75,8 @@ on_both! {
     odd_values_come_back_exactly,
     unknown_runs_and_bad_names_are_errors,
     a_full_run_takes_no_more_calls,
+    a_full_run_logs_the_reads_under_way_and_frees_no_more,
+    a_pruned_run_frees_no_more_reads,
     a_panic_loses_only_its_own_operation,
     the_log_reads_as_traces,
     pruning_takes_only_idle_runs,

@@ -172,6 +172,26 @@ pub async fn a_full_run_takes_no_more_calls(location: &Location) {
     assert!(matches!(run.check("pay", to("ann"), None).await, Err(Error::RunFull(1000))));
 }
 
+pub async fn a_full_run_logs_the_reads_under_way_and_frees_no_more(location: &Location) {
+    let run = start(&open_with(location, Options { run_bytes: 1000, ..Options::default() }).await, "a").await;
+    let (free, none) = (run.free_reads().await.unwrap(), Value::empty_map());
+    run.add_request(&"x".repeat(1000)).await.unwrap();
+    free.check("look", &none).unwrap().record(bobs_account()).await.unwrap();
+    assert_eq!(read_log(location, |mut log| log.entries("a").unwrap().len()).await, 3);
+    assert!(free.check("look", &none).is_none());
+    assert!(run.free_reads().await.unwrap().check("look", &none).is_none());
+    assert!(matches!(run.check("look", none, None).await, Err(Error::RunFull(1000))));
+}
+
+pub async fn a_pruned_run_frees_no_more_reads(location: &Location) {
+    let store = open(location).await;
+    let (free, none) = (start(&store, "a").await.free_reads().await.unwrap(), Value::empty_map());
+    store.with_log(|log| log.prune(Millis::MAX)).await.unwrap();
+    let recorded = free.check("look", &none).unwrap().record(bobs_account()).await;
+    assert!(matches!(recorded, Err(Error::UnknownRun(_))));
+    assert!(free.check("look", &none).is_none());
+}
+
 pub async fn a_panic_loses_only_its_own_operation(location: &Location) {
     let run = start(&open(location).await, "a").await;
     let failed = run.with(|run| -> Result<(), Error> {
