@@ -18,6 +18,8 @@ _NOT_GIVEN: Any = object()
 # Shorter than the time after which proxies cut a silent connection.
 _POLL_SECONDS = 25.0
 _RECONNECT_SECONDS = 0.2
+# `args_json` gives this text, the cause and `>` for arguments that are not data.
+_UNREADABLE = "<unreadable: "
 
 
 def connect(
@@ -133,8 +135,12 @@ class RemoteGuard:
         if (_text(tool), _text(call_id)) != (tool, call_id):
             # As in a local guard, such a name makes the call invalid.
             tool, call_id, args = _text(tool), os.urandom(12).hex(), "a name holds a lone surrogate"
-        body = _body({"call_id": call_id, "tool": tool}, args=args_json(args))
+        encoded = args_json(args)
+        body = _body({"call_id": call_id, "tool": tool}, args=encoded)
         decision = _decide(call_id, lambda: self._host.send("POST", f"{self._path}/calls", body))
+        if decision.code == "invalid_call" and encoded.startswith(f'"{_UNREADABLE}'):
+            cause = encoded.removeprefix(f'"{_UNREADABLE}').removesuffix('>"')
+            decision = replace(decision, reason=f"the call is invalid, as it cannot be read: {cause}")
         return self.wait(decision) if self._waits else decision
 
     def wait(self, decision: RemoteDecision, timeout: float | None = None) -> RemoteDecision:
