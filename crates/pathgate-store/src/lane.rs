@@ -22,6 +22,8 @@ const BATCH: usize = 512;
 const PATIENCE: Duration = Duration::from_secs(15);
 /// How long unhurried jobs are left to gather. Waking the thread for each would cost a read more than its check.
 const LINGER: Duration = Duration::from_millis(2);
+/// How often the lane looks for more of them before it sleeps. Waking it is a system call on a read's path.
+const LINGERS: usize = 50;
 /// How soon an idle lane tries its backlog again.
 const RETRY: Duration = Duration::from_secs(1);
 
@@ -100,8 +102,9 @@ impl Lane {
             stored_rules: HashSet::default(),
         };
         let serve = move || {
+            let mut gathered = None;
             loop {
-                let first = match queue.recv_timeout(RETRY) {
+                let first = match gathered.take().map_or_else(|| queue.recv_timeout(RETRY), Ok) {
                     Err(mpsc::RecvTimeoutError::Disconnected) => break,
                     received => received.ok(),
                 };
@@ -109,7 +112,10 @@ impl Lane {
                 let lingers = jobs.len() < BATCH && jobs.iter().all(|job| job.urgency == Urgency::Unhurried);
                 lane.run_batch(jobs);
                 if lingers {
-                    std::thread::park_timeout(LINGER);
+                    gathered = (0..LINGERS).find_map(|_| {
+                        std::thread::park_timeout(LINGER);
+                        queue.try_recv().ok()
+                    });
                 }
             }
         };
