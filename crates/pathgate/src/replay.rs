@@ -61,6 +61,13 @@ impl Rules {
 
     /// Whether the level would deny or ask about any call of the trace.
     pub fn stops(&self, trace: &Trace, level: Level) -> Result<bool, StartError> {
+        // A write whose tool no step calls is stopped at `path` too, and that is far quicker to tell.
+        if level == Level::Path
+            && trace.calls.iter().all(|call| call.id.is_none())
+            && self.stops(trace, Level::Writes)?
+        {
+            return Ok(true);
+        }
         // Only a guard can tell at `path`, or when ids may repeat.
         if level == Level::Path || trace.calls.iter().any(|call| call.id.is_some()) {
             let decisions = self.replay(trace, level, Asks::Approve)?.decisions;

@@ -44,7 +44,8 @@ impl Guard {
             };
             (counts && !argument.is_unset(value)).then(|| (name.clone(), argument.canonical(value, ty())))
         });
-        let key = (rule.is_write && !rule.repeat && rule.max > 1).then(|| Value::map(distinguishing));
+        let key = (rule.is_write && !rule.repeat && rule.max > 1)
+            .then(|| Value::Map(distinguishing.collect::<smallvec::SmallVec<[_; 4]>>().as_slice().into()));
         // Once for each recipient means each element, or else every subset of them would be a new value.
         if let ([name], Some(key)) = (rule.once_per.as_slice(), &key) {
             let elements: foldhash::HashSet<_> =

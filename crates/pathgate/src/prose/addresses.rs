@@ -43,7 +43,10 @@ pub(super) fn emails(text: &str, mut found: impl FnMut(&str)) {
 /// Each link: it has a scheme, `www.`, or a host with a public suffix, and is no email address.
 pub(crate) fn links(text: &str, mut found: impl FnMut(&str)) {
     let text = unescaped(text);
-    if text.is_ascii() && memchr::memchr2(b'.', b':', text.as_bytes()).is_none() && !text.contains("](") {
+    let bytes = text.as_bytes();
+    // A full stop or a colon that ends a word is no sign of a link.
+    let is_inside_word = |at: usize| bytes.get(at + 1).is_some_and(|next| !next.is_ascii_whitespace());
+    if text.is_ascii() && !memchr::memchr3_iter(b'.', b':', b']', bytes).any(is_inside_word) {
         return;
     }
     let ends_link = |c: char| {

@@ -29,8 +29,12 @@ impl Number {
 
     /// The shortest decimal that reads back as this float; none for NaN and the infinities.
     pub fn from_f64(float: f64) -> Option<Self> {
-        if float.fract() == 0.0 && float.abs() < 1e15 {
-            return Some((float as i64).into());
+        // Up to 15 digits a decimal that reads back is the only one, so money needs no formatting.
+        for (scale, unit) in [(0, 1.0), (1, 10.0), (2, 100.0)] {
+            let units = (float * unit + 0.5_f64.copysign(float)) as i64;
+            if float.abs() < 1e12 && units as f64 / unit == float {
+                return Some(Self(Repr::Small { units, scale }));
+            }
         }
         Self::parse(&smol_str::format_smolstr!("{float:?}"))
     }

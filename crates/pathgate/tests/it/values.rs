@@ -468,3 +468,13 @@ fn values_are_told_from_the_prose_that_touches_them() {
     );
     assert_fits("{type: path}", "{glob: ./docs/*}", "", &[r#""./docs/a""#, r#""docs/a""#], &[r#""a""#]);
 }
+
+#[test]
+fn a_float_is_its_shortest_decimal() {
+    for float in
+        (-3000..3000).flat_map(|n| [f64::from(n) / 100.0, f64::from(n) * 0.1, f64::from(n) * 1.000_000_1e9])
+    {
+        assert_eq!(pathgate::Number::from_f64(float), format!("{float:?}").parse().ok());
+    }
+    assert_eq!(pathgate::Number::from_f64(f64::NAN), None);
+}
