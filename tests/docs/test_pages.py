@@ -26,9 +26,12 @@ def test_the_readme_example_prints_the_refusal_that_it_shows(repository, pathgat
 
     command = re.search(r"`pathgate (replay [^`]+)`", readme.read_text())[1].split()
     assert "eve@evil.example" in subprocess.check_output([pathgate_bin, *command], cwd=tmp_path, text=True)
+    draft = subprocess.check_output([pathgate_bin, "draft", "runs.jsonl"], cwd=tmp_path, text=True)
+    assert "send_email" in draft and "eve@evil.example" not in draft
 
 
 def test_the_readme_shows_the_reference_of_its_example(repository):
+    pathgate.loads(block(repository / "README.md", "yaml"))
     shown = yaml.safe_load(block(repository / "README.md", "yaml"))["references"]["cancel-order"]
     example = yaml.safe_load((repository / "examples/refunds/rules/references.yaml").read_text())
     assert shown["steps"] == example["references"]["cancel-order"]["steps"]

@@ -181,3 +181,13 @@ def test_each_task_has_its_own_current_guard(start):
 def test_every_public_name_can_be_imported():
     assert [name for name in pathgate.__all__ if not hasattr(pathgate, name)] == []
     assert not hasattr(pathgate, "guard")
+
+
+def test_a_trace_is_appended_to_a_file_as_an_editor_left_it(tmp_path):
+    rules, file = pathgate.loads("tools: {}"), tmp_path / "runs.jsonl"
+    file.write_text('{"calls": []}')
+    rules.start().append_trace(file)
+    assert len(pathgate.replay(rules, file)) == 2
+    file.write_text('{"calls": []}\n', encoding="utf-16")
+    with pytest.raises(OSError, match="not UTF-8"):
+        rules.start().append_trace(file)

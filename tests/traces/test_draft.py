@@ -100,3 +100,13 @@ def test_the_docs_examples(cli, repository):
     [native] = re.findall(r"```json\n(.*?)```", (repository / "docs/traces.md").read_text(), re.S)
     [row] = cli.rows(cli.write("rules.yaml", drafted), cli.write("native.json", native))
     assert (row["reference"], row["labels"]["model"], len(row["calls"])) == ("refund-order", "m1", 2)
+
+
+def test_a_value_is_found_in_the_request_in_another_spelling(pathgate_bin, tmp_path):
+    (tmp_path / "tools.yaml").write_text("tools: {pay: {args: {sum: {type: number}, to: {type: email}}}}")
+    call = {"tool": "pay", "args": {"sum": 1200.5, "to": "ana@example.com"}, "result": "ok"}
+    (tmp_path / "run.jsonl").write_text(
+        json.dumps({"request": "Pay Ana@Example.com $1,200.50.", "calls": [call]})
+    )
+    command = [pathgate_bin, "draft", "run.jsonl", "--tools", "tools.yaml"]
+    assert subprocess.check_output(command, cwd=tmp_path, text=True).count("{from: request}") == 2

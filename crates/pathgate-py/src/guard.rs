@@ -1,6 +1,11 @@
 //! The guard of one run.
 
-use std::{fs::OpenOptions, io::Write, path::PathBuf, sync::Arc};
+use std::{
+    fs::OpenOptions,
+    io::{self, Read, Seek, SeekFrom, Write},
+    path::{Path, PathBuf},
+    sync::Arc,
+};
 
 use pathgate::{CallError, Outcome};
 use pyo3::{exceptions::PyTypeError, prelude::*, types::PyString};
@@ -121,12 +126,9 @@ impl Guard {
 
     fn append_trace(&self, py: Python<'_>, path: PathBuf) -> PyResult<()> {
         py.detach(|| {
-            let line = convert::to_json(&self.run.with(|guard| guard.trace())?)? + "\n";
-            // One write in append mode, so that runs which share a file do not interleave.
-            let written = OpenOptions::new().create(true).append(true).open(&path);
-            written.and_then(|mut file| file.write_all(line.as_bytes())).map_err(|error| {
-                std::io::Error::new(error.kind(), format!("cannot write `{}`: {error}", path.display()))
-                    .into()
+            let line = convert::to_json(&self.run.with(|guard| guard.trace())?)?;
+            append_line(&path, &line).map_err(|error| {
+                io::Error::new(error.kind(), format!("cannot write `{}`: {error}", path.display())).into()
             })
         })
     }
@@ -194,4 +196,19 @@ impl Summary {
             _ => format!("<Summary {}>", self.status),
         }
     }
+}
+
+/// One write in append mode, so that runs which share a file do not interleave.
+fn append_line(path: &Path, line: &str) -> io::Result<()> {
+    let mut file = OpenOptions::new().create(true).read(true).append(true).open(path)?;
+    let mut end = Vec::new();
+    if file.metadata()?.len() >= 2 {
+        file.seek(SeekFrom::End(-2))?;
+        (&file).take(2).read_to_end(&mut end)?;
+    }
+    if end.contains(&0) {
+        return Err(io::Error::other("it is not UTF-8 text"));
+    }
+    let separator = if end.last().is_none_or(|last| *last == b'\n') { "" } else { "\n" };
+    file.write_all(format!("{separator}{line}\n").as_bytes())
 }

@@ -35,7 +35,7 @@ pub struct Call {
     pub said: Option<String>,
     /// None when it is unknown.
     pub outcome: Option<Outcome>,
-    /// What a person really answered to an ask.
+    /// What a person really answered to an ask. False for any call that a guard kept from running.
     pub approved: Option<bool>,
     /// How many later calls were checked before this one's outcome came.
     pub overlaps: usize,

@@ -141,9 +141,9 @@ pub fn trace_of(start: &Start, events: impl IntoIterator<Item = Event>) -> Trace
                 said = Some(said.map_or_else(|| text.to_string(), |earlier| format!("{earlier}\n{text}")))
             }
             Event::Checked { tool, args, code, .. } => {
-                // Where asks are enforced, one that nobody answered was a refusal.
+                // Where verdicts are enforced, a denial is a refusal, and so is an ask that nobody answered.
                 let approved =
-                    (start.mode == Mode::Enforce && code.verdict() == Verdict::Ask).then_some(false);
+                    (start.mode == Mode::Enforce && code.verdict() != Verdict::Allow).then_some(false);
                 calls.push(Call { tool, args, said: said.take(), approved, ..Call::default() });
             }
             Event::Approved { call } | Event::Refused { call } if call < checked => {

@@ -224,12 +224,19 @@ impl Case<'_> {
         let total = if has_total { ", and 0 or more for its total" } else { "" };
         match self.matcher() {
             Some(matcher) => format!(
-                "{step} expects {argument} to be {}{total}, and {got}{}",
+                "{step} expects {argument} to be {}{}{total}, and {got}{}",
                 quoted(&matcher.to_string()),
+                self.parameter(matcher),
                 self.unread(matcher)
             ),
             None => format!("{step} expects no {argument}, and {got}"),
         }
+    }
+
+    /// What a matcher made of parameters comes to in this run.
+    fn parameter(&self, matcher: &Matcher) -> String {
+        let value = matcher.constant(&self.guard.start.params).filter(|_| matcher.is_symbolic());
+        value.map_or_else(String::new, |value| format!(" ({})", shown(&value)))
     }
 
     /// Says so when a step that the matcher reads had no result when the call was checked.
@@ -278,7 +285,7 @@ impl Case<'_> {
         } else if !read.is_empty() {
             format!("must agree with what {} returns; call that first if you have not", listed(read))
         } else if parts.iter().any(|part| matches!(part, Matcher::FromRequest)) {
-            "must be a value that the user gave, spelt as they gave it".into()
+            "must be a value that the user gave".into()
         } else if parts.iter().any(|part| matches!(part, Matcher::FromTrusted)) {
             "must come from the user, or from the records of a tool, not from free text".into()
         } else if parts

@@ -8,6 +8,7 @@ pub(super) type Keys = &'static [Key];
 
 pub(super) enum Shape {
     Anything,
+    Null,
     Version,
     Flag,
     Count,
@@ -141,12 +142,13 @@ pub(super) const TEST_CALL: Keys = &[
     ("code", Word(Code::WORDS), "The code that it should get."),
 ];
 
+/// Without a reference, all but the status are null.
 pub(super) const TEST_OUTCOME: Keys = &[
     ("status", Word(Status::WORDS), "How the run stands to its reference."),
-    ("same_sequence", Flag, "The run's tools are the reference's, in order, and no others."),
-    ("covers_in_order", Flag, "The reference's tools all occur, in order."),
-    ("key_args_hit", Flag, "Every step has a call with fitting arguments."),
-    ("extra_reads", Count, "Reads that fit no step."),
-    ("extra_writes", Count, "Writes not allowed."),
-    ("missing_writes", Count, "Required writes not made."),
+    ("same_sequence", Either(&[Flag, Null]), "The run's tools are the reference's, in order, and no others."),
+    ("covers_in_order", Either(&[Flag, Null]), "The reference's tools all occur, in order."),
+    ("key_args_hit", Either(&[Flag, Null]), "Every step has a call with fitting arguments."),
+    ("extra_reads", Either(&[Count, Null]), "Reads that fit no step."),
+    ("extra_writes", Either(&[Count, Null]), "Writes not allowed."),
+    ("missing_writes", Either(&[Count, Null]), "Required writes not made."),
 ];

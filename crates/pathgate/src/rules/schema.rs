@@ -20,6 +20,7 @@ pub fn json_schema() -> String {
 fn of(shape: &Shape) -> Value {
     match shape {
         Shape::Anything => json!({}),
+        Shape::Null => json!({"type": "null"}),
         Shape::Version => json!({"const": FORMAT_VERSION}),
         Shape::Flag => json!({"type": "boolean"}),
         Shape::Count => json!({"type": "integer", "minimum": 0}),

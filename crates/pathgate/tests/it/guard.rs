@@ -251,3 +251,16 @@ fn a_step_may_come_after_many_writes_that_fit_elsewhere_too() {
     call(&mut guard, "put", "{}", "ok");
     assert_eq!(guard.check("end", yaml("{}"), None).code, Code::OnPath);
 }
+
+#[test]
+fn a_reason_shows_what_a_parameter_holds() {
+    let start = Start {
+        reference: Some("sketch".into()),
+        params: yaml("{to: 12}"),
+        mode: Mode::Observe,
+        ..Start::default()
+    };
+    let mut guard = rules(RULES).start(start).unwrap();
+    let decision = guard.check("pay", yaml("{account: '12'}"), None);
+    assert!(guard.explain(&decision).reason.contains(r#"`$task.to` (`12`), and the call has `"12"`"#));
+}

@@ -194,7 +194,7 @@ impl Proposer<'_> {
         // Data that is not trusted can never let a value through. It turns a denial of other values into an ask.
         let beside_literals = |matcher| one_of([literals(samples), vec![matcher]].concat());
         let mut found = Vec::new();
-        if all(&|sample, text| sample.run.has_said(text, sample.call)) {
+        if all(&|sample, text| sample.run.may_have_said(text, sample.call)) {
             found.push(Proposal { matcher: from("request"), needs: Vec::new() });
         }
         let is_short = spellings.iter().any(|text| text.len() < 2);
@@ -241,9 +241,15 @@ impl Proposer<'_> {
 }
 
 impl Run<'_> {
-    fn has_said(&self, text: &str, by_call: usize) -> bool {
+    /// Only a guess, as an amount or a date has many spellings. The trial replay settles it.
+    fn may_have_said(&self, text: &str, by_call: usize) -> bool {
         let later = self.trace.calls[..=by_call].iter().filter_map(|call| call.said.as_deref());
-        std::iter::once(self.trace.request.as_str()).chain(later).any(|words| words.contains(text))
+        let is_numeric = text.starts_with(|c: char| c.is_ascii_digit());
+        let may_hold = |words: &str| {
+            words.to_lowercase().contains(&text.to_lowercase())
+                || (is_numeric && words.contains(|c: char| c.is_ascii_digit()))
+        };
+        std::iter::once(self.trace.request.as_str()).chain(later).any(may_hold)
     }
 }
 

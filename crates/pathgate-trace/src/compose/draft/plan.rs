@@ -36,6 +36,7 @@ type Made = (usize, usize);
 
 pub(super) fn is_usable(call: &Call) -> bool {
     !call.tool.is_empty()
+        && call.approved != Some(false)
         && call.args.as_map().is_some()
         && !call.args.has_repeated_key()
         && !matches!(call.outcome, Some(Outcome::Error(_)))

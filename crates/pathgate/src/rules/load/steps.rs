@@ -42,8 +42,15 @@ fn outline<'a>(at: At<'a>, owner: &Reference) -> Outline<'a> {
             at.error::<()>("the step calls no tool");
         }
         let valid = || catalogue.tools().iter().map(|tool| tool.name.as_str());
-        let find =
-            |(at, name): (At, Text)| catalogue.find(&name).or_else(|| at.unknown("tool", &name, valid()));
+        let find = |(at, name): (At, Text)| {
+            catalogue.find(&name).or_else(|| match catalogue.tools() {
+                [] => at.error_with_help(
+                    format!("unknown tool {}", quoted(&name)),
+                    "list it under `tools` in this folder, with its `effect`",
+                ),
+                _ => at.unknown("tool", &name, valid()),
+            })
+        };
         names.into_iter().filter_map(find).map(|tool| (tool, pair.get("args"))).collect::<Vec<_>>()
     };
     let pairs = fields.items("either");
