@@ -70,7 +70,7 @@ impl FreeReads {
 }
 
 impl FreeRead {
-    /// Awaiting this hurries it. Otherwise it is committed within a few milliseconds. See [`Run::record`] for failures.
+    /// Awaiting this hurries it. Otherwise it is committed within about 20 ms. See [`Run::record`] for failures.
     pub fn record(self, outcome: Outcome) -> Pending<()> {
         let Self { reads, place } = self;
         reads.run.lane.backlog.add(&reads.run.id, Fact::ReadEnded { place, outcome });

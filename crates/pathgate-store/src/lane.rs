@@ -21,9 +21,9 @@ const BATCH: usize = 512;
 /// A job that has waited this long is refused: its caller has probably given up.
 const PATIENCE: Duration = Duration::from_secs(15);
 /// How long unhurried jobs are left to gather. Waking the thread for each would cost a read more than its check.
-const LINGER: Duration = Duration::from_millis(2);
+const LINGER: Duration = Duration::from_millis(20);
 /// How often the lane looks for more of them before it sleeps. Waking it is a system call on a read's path.
-const LINGERS: usize = 50;
+const LINGERS: usize = 10;
 /// How soon an idle lane tries its backlog again.
 const RETRY: Duration = Duration::from_secs(1);
 

@@ -118,7 +118,7 @@ impl Filler<'_> {
         let mut keys = foldhash::HashSet::default();
         found.retain(|args| {
             let way = self.guard.way(self.attempt(args), self.at.0, self.at.1).ok();
-            way.is_some_and(|way| keys.insert(way.seat.key.unwrap_or_else(|| args.clone().into())))
+            way.is_some_and(|way| keys.insert(way.seat.key.ok_or_else(|| args.clone())))
         });
         let from_records = self.choice.args.iter().find(|arg| {
             arg.matcher.named_steps().next().is_some()

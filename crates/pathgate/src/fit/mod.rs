@@ -302,7 +302,10 @@ impl<'a> Fitter<'a> {
 
     fn new_link(&mut self, choice: &'a Choice, fixed: &[&Text]) -> Option<Blame> {
         for (name, text) in self.args.entries() {
-            if self.tool.argument(name).role != Role::Text || fixed.contains(&name) {
+            if text.as_number().is_some()
+                || fixed.contains(&name)
+                || self.tool.argument(name).role != Role::Text
+            {
                 continue;
             }
             let mut new = None;

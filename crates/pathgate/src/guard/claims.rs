@@ -1,10 +1,15 @@
 //! What a call would take up in a step: a seat, and its share of the step's quotas.
 
+use std::hash::BuildHasher;
+
+use foldhash::{HashSet, quality::FixedState};
+
 use super::{Guard, judge::Attempt};
 use crate::{
     Number, Role, Text, Type, Value,
     fit::{Blame, Miss},
     ledger::{Seat, Share, Way},
+    rules::matcher::Operand,
     types::Item,
 };
 
@@ -12,7 +17,7 @@ impl Guard {
     /// An amount that cannot be added to its total is a miss.
     pub(crate) fn way(&self, attempt: Attempt, step: usize, choice: usize) -> Result<Way, Miss> {
         let (rule, tool) = (&self.reference.steps[step].rule, self.reference.catalogue.tool(attempt.tool));
-        let total = |(name, cap): &(Text, crate::rules::matcher::Operand)| {
+        let total = |(name, cap): &(Text, Operand)| {
             let number = |value: &Value| Item::new(value, Type::Number).valid_value()?.as_number().cloned();
             let given = attempt.args.get(name).filter(|value| !value.is_null());
             // A negative amount would make room for larger ones.
@@ -28,36 +33,40 @@ impl Guard {
                 }),
             }
         };
-        let mut shares = rule.totals.iter().map(total).collect::<Result<Vec<_>, _>>()?;
-        let distinguishing = attempt.args.entries().iter().filter_map(|(name, value)| {
-            let argument = tool.argument(name);
+        let mut shares = Vec::new();
+        for cap in &rule.totals {
+            shares.push(total(cap)?);
+        }
+        let canonical = |name: &Text, value: &Value| {
+            let (argument, expected) = (tool.argument(name), rule.choices[choice].expected(name));
             let counts = if rule.once_per.is_empty() {
                 argument.role == Role::Key
             } else {
                 rule.once_per.contains(name)
             };
-            let ty = || {
-                rule.choices[choice]
-                    .expected(name)
-                    .and_then(|expected| expected.own_type)
-                    .unwrap_or(argument.ty)
+            let ty = expected.and_then(|expected| expected.own_type).unwrap_or(argument.ty);
+            (counts && !argument.is_unset(value)).then(|| argument.canonical(value, ty))
+        };
+        // A sum, since the order of the arguments means nothing.
+        let key = (rule.is_write && !rule.repeat && rule.max > 1).then(|| {
+            let hash = |(name, value): &(Text, Value)| {
+                Some(FixedState::default().hash_one((name, canonical(name, value)?)))
             };
-            (counts && !argument.is_unset(value)).then(|| (name.clone(), argument.canonical(value, ty())))
+            attempt.args.entries().iter().filter_map(hash).fold(0, u64::wrapping_add)
         });
-        let key = (rule.is_write && !rule.repeat && rule.max > 1)
-            .then(|| Value::Map(distinguishing.collect::<smallvec::SmallVec<[_; 4]>>().as_slice().into()));
         // Once for each recipient means each element, or else every subset of them would be a new value.
-        if let ([name], Some(key)) = (rule.once_per.as_slice(), &key) {
-            let elements: foldhash::HashSet<_> =
-                key.get(name).and_then(Value::as_list).into_iter().flatten().collect();
+        if let [name] = rule.once_per.as_slice()
+            && let Some(Value::List(elements)) =
+                attempt.args.get(name).and_then(|value| canonical(name, value))
+        {
             let once = |element: &Value| Share {
                 quota: (name.clone(), Some(element.clone())),
                 amount: 1.into(),
                 cap: 1.into(),
             };
-            shares.extend(elements.into_iter().map(once));
+            shares.extend(elements.iter().collect::<HashSet<_>>().into_iter().map(once));
         }
-        Ok(Way { seat: Seat { step, key: key.map(Into::into) }, pins: Vec::new(), shares })
+        Ok(Way { seat: Seat { step, key }, pins: Vec::new(), shares })
     }
 
     /// The argument that would take one of the step's totals past its cap.

@@ -21,7 +21,7 @@ pub enum Event {
 /// An event whose data the guard holds anyway.
 #[derive(Clone, Debug)]
 pub(super) enum Logged {
-    Said(Text),
+    Said(Box<Text>),
     Checked(usize),
     Approved(usize),
     Refused(usize),
@@ -102,7 +102,7 @@ impl Guard {
     pub fn events(&self, from: usize) -> impl Iterator<Item = Event> {
         self.log.get(from..).unwrap_or_default().iter().filter_map(|logged| {
             Some(match *logged {
-                Logged::Said(ref text) => Event::Said { text: text.clone() },
+                Logged::Said(ref text) => Event::Said { text: Text::clone(text) },
                 Logged::Checked(call) => {
                     let entry = &self.calls[call];
                     Event::Checked {

@@ -177,9 +177,11 @@ impl Guard {
     fn offer(&mut self, attempt: Attempt, fit: (Fitted, Way), choice: usize, offers: &mut Offers) -> bool {
         let (Fitted { concern, vouched }, way) = fit;
         let step = way.seat.step;
-        let ambiguous = self.ambiguous_writes(step);
+        let rule = &self.reference.steps[step].rule;
+        let stands_alone = rule.after.is_empty() && rule.reads_steps.is_empty();
+        let ambiguous = if stands_alone { Vec::new() } else { self.ambiguous_writes(step) };
         if ambiguous.is_empty() {
-            let in_order = self.is_in_order(step, &[]);
+            let in_order = stands_alone || self.is_in_order(step, &[]);
             if in_order {
                 offers.push(Offer { way, choice, concern, vouched });
             }

@@ -240,7 +240,7 @@ impl Guard {
         request.extend([if request.is_empty() { "" } else { "\n" }, text]);
         let text = Text::new(text);
         self.origins.add_request(text.clone());
-        self.log.push(Logged::Said(text));
+        self.log.push(Logged::Said(text.into()));
     }
 
     /// Whether `check` would allow this read whatever the run has done, so that a host need not wait for the run's log.

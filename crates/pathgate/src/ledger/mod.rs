@@ -277,6 +277,6 @@ fn seats(ways: &[Way], held_by: Option<usize>) -> Seats {
     let is_held =
         |(position, way): &(usize, &Way)| held_by.map_or(way.pins.is_empty(), |held| held == *position);
     let mut seats = Seats::new();
-    ways.iter().enumerate().filter(is_held).for_each(|(_, way)| seats.push(way.seat.clone()));
+    ways.iter().enumerate().filter(is_held).for_each(|(_, way)| seats.push(way.seat));
     seats
 }

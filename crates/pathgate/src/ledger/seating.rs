@@ -1,41 +1,20 @@
 //! Assigns writes to steps: a maximum matching, kept up to date one augmenting path at a time.
 
-use std::{
-    collections::{BTreeSet, VecDeque},
-    hash::{BuildHasher, Hash, Hasher},
-};
+use std::collections::{BTreeSet, VecDeque};
 
-use foldhash::{HashMap, HashSet, fast::FixedState};
+use foldhash::{HashMap, HashSet};
 use smallvec::{SmallVec, smallvec};
 
-use crate::Value;
-
 /// A step that a write could sit in.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct Seat {
     pub(crate) step: usize,
     /// No two writes with the same key share a step. None where that needs no check.
     pub(crate) key: Option<Key>,
 }
 
-/// A write's distinguishing arguments, hashed once.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub(crate) struct Key {
-    hash: u64,
-    value: Value,
-}
-
-impl From<Value> for Key {
-    fn from(value: Value) -> Self {
-        Self { hash: FixedState::default().hash_one(&value), value }
-    }
-}
-
-impl Hash for Key {
-    fn hash<H: Hasher>(&self, state: &mut H) {
-        state.write_u64(self.hash);
-    }
-}
+/// A hash of what tells a write from others. A collision could only refuse a write as a repeat, never allow one.
+pub(crate) type Key = u64;
 
 pub(super) type Seats = SmallVec<[Seat; 1]>;
 
@@ -72,7 +51,7 @@ impl Seating {
         let newcomer = self.writes.len();
         let vacated = leaving.and_then(|write| self.current(write)).map(|seat| seat.step);
         let holder = |seat: &Seat| {
-            let holder = seat.key.as_ref().and_then(|key| self.keys.get(&(seat.step, key.clone())));
+            let holder = seat.key.and_then(|key| self.keys.get(&(seat.step, key)));
             holder.copied().filter(|holder| Some(*holder) != leaving)
         };
         let is_free = |seat: &Seat| {
@@ -139,7 +118,7 @@ impl Seating {
     }
 
     fn stand(&mut self, write: usize) {
-        let Some(Seat { step, key }) = self.current(write).cloned() else { return };
+        let Some(Seat { step, key }) = self.current(write).copied() else { return };
         self.steps[step].room += 1;
         self.steps[step].movable.remove(&write);
         if let Some(key) = key {
@@ -157,7 +136,7 @@ impl Seating {
             self.steps[*step].movable.insert(write);
         }
         if let Some(key) = key {
-            self.keys.insert((*step, key.clone()), write);
+            self.keys.insert((*step, *key), write);
         }
     }
 }

@@ -149,14 +149,15 @@ fn same_entries(left: &[(Text, Value)], right: &[(Text, Value)]) -> bool {
 
 impl Hash for Value {
     fn hash<H: Hasher>(&self, state: &mut H) {
+        std::mem::discriminant(self).hash(state);
         match self {
-            Self::Null => state.write_u8(0),
+            Self::Null => {}
             Self::Bool(flag) => flag.hash(state),
             Self::Number(number) => number.hash(state),
             Self::Text(text) => text.hash(state),
             Self::List(items) => items.hash(state),
             Self::Map(entries) => {
-                let each = foldhash::fast::FixedState::default();
+                let each = foldhash::quality::FixedState::default();
                 state.write_u64(entries.iter().fold(0, |sum: u64, e| sum.wrapping_add(each.hash_one(e))));
             }
         }
