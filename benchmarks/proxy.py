@@ -82,8 +82,15 @@ async def measure(folder: Path, server: list[str], cases: list[tuple[str, int, s
     server = [str(PROGRAMS / "node"), str(PROGRAMS / server[0]), *server[1:]]
     flags = ["--reference", "work", "--store", str(folder / "log.db")]
     commands = [PATHGATE, "proxy", str(folder / "rules.yaml"), *flags, "--", *server], server
-    ours, theirs = (mcp.Client(mcp.StdioServerParameters(command=it[0], args=it[1:])) for it in commands)
-    async with ours, theirs:
+    # Two `cat`s show what any process in between costs, with no work done.
+    relayed = ["sh", "-c", 'cat | "$@" | cat', "relay", *server]
+    ours, theirs, floor = (
+        mcp.Client(mcp.StdioServerParameters(command=it[0], args=it[1:])) for it in (*commands, relayed)
+    )
+    async with ours, theirs, floor:
+        what, rounds, tool, arguments = cases[0]
+        through_cat = f"{what}, Python client, with `cat` in the proxy's place"
+        await compare(through_cat, rounds, by_sdk(floor, tool, arguments), by_sdk(theirs, tool, arguments))
         for what, rounds, tool, arguments in cases:
             await compare(
                 f"{what}, Python client",
