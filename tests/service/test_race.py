@@ -74,17 +74,19 @@ def test_each_step_is_allowed_once_and_no_decision_is_lost(postgres, serve, comm
     async def race():
         under_way = []
         for index, (run, step) in enumerate(targets):
+            # However slow the machine, each fault ends before the next, and before the race does.
+            if index in faults or index == len(targets) - 1:
+                await asyncio.gather(*under_way)
             checks = [asyncio.create_task(caller.check(run, step)) for caller in callers]
             if index in faults:
                 under_way.append(asyncio.create_task(asyncio.to_thread(faults[index])))
             acknowledged.extend((run, step, decision) for decision in await asyncio.gather(*checks))
-        await asyncio.gather(*under_way)
         for caller in callers:
             caller.close()
 
     asyncio.run(asyncio.wait_for(race(), 600))
 
-    assert sum(caller.failures for caller in callers) >= CALLERS, "the faults struck nobody"
+    assert all(caller.failures for caller in callers[::2]), "the killed replica's callers were not struck"
     allowed = Counter((run, step) for run, step, decision in acknowledged if decision["verdict"] == "allow")
     assert allowed == Counter(targets)
     logged = [
