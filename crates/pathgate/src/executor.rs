@@ -146,10 +146,13 @@ impl Filler<'_> {
         let options: Vec<_> =
             (0..self.choice.args.len()).map(|arg| self.options(arg, prefer_examples)).collect();
         let tool = self.guard.reference().catalogue.tool(self.choice.tool);
-        let unmatched = self.step.rule.example.entries().iter().filter(|(name, _)| {
-            self.choice.expected(name).is_none()
-                && (tool.args.is_empty() || tool.args.iter().any(|(own, _)| own == name))
-        });
+        let unmatched = self
+            .step
+            .rule
+            .example
+            .entries()
+            .iter()
+            .filter(|(name, _)| self.choice.expected(name).is_none() && tool.may_take(name));
         let (mut given, mut found) = (unmatched.cloned().collect(), Vec::new());
         self.extend(&options, &mut given, &mut found);
         found

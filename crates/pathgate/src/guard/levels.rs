@@ -40,9 +40,7 @@ fn is_exactly(reference: &Reference, step: &Step, attempt: Attempt, params: &Val
     step.rule.choices.iter().filter(|choice| choice.tool_name == attempt.name).any(|choice| {
         let literal =
             |name: &str| choice.expected(name).and_then(|expected| expected.matcher.constant(params));
-        let applies = |name: &str| {
-            literal(name).is_none() && (tool.args.is_empty() || tool.args.iter().any(|(own, _)| own == name))
-        };
+        let applies = |name: &str| literal(name).is_none() && tool.may_take(name);
         let is_added = |(name, value): &(crate::Text, Value)| {
             let argument = tool.argument(name);
             choice.expected(name).is_none()

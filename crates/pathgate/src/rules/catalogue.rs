@@ -97,6 +97,11 @@ impl Tool {
             .map_or(&UNLISTED_ARGUMENT, |(_, argument)| argument)
     }
 
+    /// Whether it lists the argument, or lists none. A step's `example` may be for another of its tools.
+    pub(crate) fn may_take(&self, name: &str) -> bool {
+        self.args.is_empty() || self.args.iter().any(|(listed, _)| listed == name)
+    }
+
     /// Whether the field is trusted. A write's `args` always is: the guard puts the checked arguments there.
     pub(crate) fn trusts(&self, path: &[Text]) -> bool {
         self.trusted.iter().any(|trusted| path.starts_with(trusted)) || self.is_own_argument(path)
