@@ -22,6 +22,8 @@ pub struct Executor {
     current: Option<(usize, Vec<(Text, Value)>)>,
     /// The number that the guard gives the call handed out last.
     awaited: Option<usize>,
+    /// A copy of the guard to look things up in, since that builds indexes.
+    copy: Option<Box<Guard>>,
 }
 
 /// The reference cannot be executed any further.
@@ -50,7 +52,7 @@ impl Executor {
                 }
             }
             let Some(index) = self.next_step(&reference.steps) else { return Ok(None) };
-            let mut calls = match plan(guard.clone(), index) {
+            let mut calls = match plan(self.copy_of(guard), index) {
                 Err(_) if reference.steps[index].is_optional() => Vec::new(),
                 calls => calls.map_err(|cause| stuck(reference, index, cause))?,
             };
@@ -58,6 +60,15 @@ impl Executor {
             self.planned[index] = true;
             self.current = Some((index, calls));
         }
+    }
+
+    fn copy_of(&mut self, guard: &Guard) -> &mut Guard {
+        let catch_up = |mut copy: Box<Guard>| {
+            let applied = guard.events(copy.event_count()).try_for_each(|event| copy.apply(event));
+            applied.is_ok().then_some(copy)
+        };
+        let copy = self.copy.take().and_then(catch_up).unwrap_or_else(|| Box::new(guard.clone()));
+        self.copy.insert(copy)
     }
 
     /// The first step whose sources have run; failing that, the first that is left.
@@ -83,14 +94,14 @@ fn failure(guard: &Guard, call: usize) -> Option<String> {
     }
 }
 
-/// The step's calls, by its first choice that can be filled in. The guard is a copy, to look things up in.
-fn plan(mut guard: Guard, index: usize) -> Result<Vec<(Text, Value)>, String> {
+/// The step's calls, by its first choice that can be filled in.
+fn plan(guard: &mut Guard, index: usize) -> Result<Vec<(Text, Value)>, String> {
     let reference = guard.shared_reference();
     let step = &reference.steps[index];
     guard.prepare(index);
     let mut first_failure = None;
     for (position, choice) in step.rule.choices.iter().enumerate() {
-        let mut filler = Filler { guard: &mut guard, step, choice, at: (index, position), tried: 0 };
+        let mut filler = Filler { guard, step, choice, at: (index, position), tried: 0 };
         match filler.calls() {
             Ok(calls) => return Ok(calls.into_iter().map(|args| (choice.tool_name.clone(), args)).collect()),
             Err(cause) => first_failure = first_failure.or(Some(cause)),
@@ -194,11 +205,11 @@ impl Filler<'_> {
         let attempt = self.attempt(&no_args);
         let mut fitter = self.guard.fitter(attempt, None);
         fitter.begin(self.at.0, self.at.1);
-        let argument = fitter.tool.argument(&expected.name);
+        let argument = &expected.argument;
         let example_is_absent = example.is_none();
         let mut values = match &example {
             Some(example) if prefer_examples => vec![example.clone()],
-            _ if expected.matcher.allows_absent() => return vec![example],
+            _ if expected.allows_absent => return vec![example],
             _ => values(&mut fitter, &expected.matcher, argument.ty),
         };
         if values.is_empty() {
@@ -228,7 +239,7 @@ impl Filler<'_> {
     }
 
     fn attempt<'b>(&self, args: &'b Value) -> Attempt<'b> {
-        Attempt { tool: Some(self.choice.tool), name: "", args }
+        Attempt { tool: Some(self.choice.tool), args }
     }
 }
 

@@ -75,8 +75,7 @@ impl Rules {
         }
         let reference = self.checked_reference(trace.reference.as_deref(), &trace.params)?;
         Ok(!trace.calls.iter().enumerate().all(|(position, call)| {
-            let attempt =
-                Attempt { tool: reference.catalogue.find(&call.tool), name: &call.tool, args: &call.args };
+            let attempt = Attempt { tool: reference.catalogue.find(&call.tool), args: &call.args };
             levels::allows(reference, level, position, attempt, &trace.params)
                 && validate(&call.tool, &call.args, None).is_ok()
         }))

@@ -103,15 +103,9 @@ impl NamedSteps {
     pub(crate) fn prepare(&mut self, step: &Step, reference: &Reference, seen: Seen) {
         let mut preparation = Preparation { named: self, reference, seen, selected: Vec::new() };
         for choice in &step.rule.choices {
-            let tool = seen.catalogue.tool(choice.tool);
             for group in &choice.groups {
                 for expected in group.args.iter().map(|arg| &choice.args[*arg]) {
-                    preparation.matcher(
-                        &expected.matcher,
-                        tool.argument(&expected.name).ty,
-                        &group.picks,
-                        step.base,
-                    );
+                    preparation.matcher(&expected.matcher, expected.argument.ty, &group.picks, step.base);
                 }
             }
         }

@@ -14,7 +14,7 @@ use crate::{
     rules::{
         catalogue::{Argument, Tool},
         matcher::Matcher,
-        reference::{Choice, Confirm, Group, Step},
+        reference::{Choice, Confirm, Expected, Group, Step},
     },
     types::{self, Item},
 };
@@ -86,49 +86,53 @@ pub(crate) struct Blame {
     pub(crate) value: Option<Value>,
 }
 
+pub(crate) type Concern = (Code, Option<Box<Blame>>);
+
 /// The arguments fit.
 #[derive(Default)]
 pub(crate) struct Fitted {
     /// Why a person must be asked all the same.
-    pub(crate) concern: Option<(Code, Option<Blame>)>,
+    pub(crate) concern: Option<Concern>,
     pub(crate) vouched: Vec<Text>,
 }
 
-pub(crate) struct Miss {
-    pub(crate) blame: Blame,
-    /// How many groups of arguments fitted first. It tells which step was nearest.
-    pub(crate) progress: usize,
+/// Where the arguments fail a step. The greater, the nearer they came.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Miss {
+    /// After this many groups of arguments had fitted.
+    AfterGroups(usize),
+    /// This one of the step's totals cannot count its amount.
+    Total(usize),
 }
 
 impl<'a> Fitter<'a> {
     pub(crate) fn fit(&mut self, step: usize, choice: usize) -> Result<Fitted, Miss> {
         let (step, choice) = self.begin(step, choice);
-        let mut fitted = Fitted::default();
+        let (mut fitted, mut untrusted) = (Fitted::default(), None);
         let mut fixed: SmallVec<[&Text; 4]> = SmallVec::new();
         for (progress, group) in choice.groups.iter().enumerate() {
-            let Some(fits) = self.group(choice, group, &|_| false) else {
-                return Err(Miss { blame: self.blame(choice, group), progress });
-            };
-            for &(name, fit) in &fits {
-                let is_key = || self.tool.argument(name).role == Role::Key;
-                if fit.basis == Basis::Untrusted && is_key() && !step.rule.allows_untrusted {
-                    fitted.concern.get_or_insert_with(|| (Code::UntrustedSource, Some(self.whole(name))));
+            let note = |Expected { name, argument, .. }: &'a Expected, fit: Fit| {
+                let is_key = argument.role == Role::Key;
+                if fit.basis == Basis::Untrusted && is_key && !step.rule.allows_untrusted {
+                    untrusted.get_or_insert(name);
                 }
-                if !fit.loose {
+                if !fit.loose && argument.role == Role::Text {
                     fixed.push(name);
                 }
-                let is_checked_write = || step.is_write() && is_key();
-                if step.rule.name.is_some() && (fit.basis == Basis::Trusted || is_checked_write()) {
+                if step.rule.name.is_some() && (fit.basis == Basis::Trusted || (step.is_write() && is_key)) {
                     fitted.vouched.push(name.clone());
                 }
-            }
+            };
+            self.group(choice, group, |_| false, note).ok_or(Miss::AfterGroups(progress))?;
         }
-        if let Some((name, _)) = self.unexpected(choice).next() {
-            return Err(Miss { blame: self.whole(name), progress: choice.groups.len() });
+        if self.unexpected(choice).next().is_some() {
+            return Err(Miss::AfterGroups(choice.groups.len()));
         }
         // A call that would pass with no step at all is not asked about for fitting one.
-        if fitted.concern.is_some() && self.is_free_read() {
-            fitted.concern = None;
+        if let Some(name) = untrusted
+            && !self.is_free_read()
+        {
+            fitted.concern = Some((Code::UntrustedSource, Some(self.whole(name))));
         }
         if fitted.concern.is_none() && self.tool.effect != Effect::Read {
             fitted.concern = self.new_link(choice, &fixed).map(|blame| (Code::NewLink, Some(blame)));
@@ -148,17 +152,15 @@ impl<'a> Fitter<'a> {
     pub(crate) fn nearly_fits(&mut self, step: usize, choice: usize) -> bool {
         let (_, choice) = self.begin(step, choice);
         for group in &choice.groups {
-            if self.group(choice, group, &|_| false).is_none() {
+            if !self.group_fits(choice, group, &|_| false) {
                 let is_excused = |arg: &&usize| {
                     let expected = &choice.args[**arg];
                     self.args.get(&expected.name).is_some_and(|value| {
-                        let argument = self.tool.argument(&expected.name);
-                        !types::elements(value).is_empty()
-                            && self.stray(&expected.matcher, value, argument, true).is_none()
+                        !types::elements(value).is_empty() && self.stray(expected, value, true).is_none()
                     })
                 };
                 let excused: Vec<_> = group.args.iter().filter(is_excused).collect();
-                if self.group(choice, group, &|arg| excused.contains(&&arg)).is_none() {
+                if !self.group_fits(choice, group, &|arg| excused.contains(&&arg)) {
                     return false;
                 }
             }
@@ -177,7 +179,7 @@ impl<'a> Fitter<'a> {
         pending: &dyn Fn(usize) -> bool,
     ) -> bool {
         let (_, choice) = self.begin(step, choice);
-        choice.groups.iter().all(|group| self.group(choice, group, pending).is_some())
+        choice.groups.iter().all(|group| self.group_fits(choice, group, pending))
     }
 
     /// Whether the call needs no step: a read that is not private, or a fetch of trusted values only.
@@ -190,7 +192,7 @@ impl<'a> Fitter<'a> {
     }
 
     /// The first argument, `free` ones aside, that has no trusted origin.
-    pub(crate) fn untrusted_argument(&mut self) -> Option<Blame> {
+    pub(crate) fn untrusted_argument(&mut self) -> Option<Box<Blame>> {
         let (args, tool) = (self.args, self.tool);
         // A name that the tool does not list is the agent's own text, and leaves with the call.
         let is_made_up = |name: &Text| tool.lists_args && tool.args.iter().all(|(listed, _)| listed != name);
@@ -221,39 +223,38 @@ impl<'a> Fitter<'a> {
         }
     }
 
-    /// The fit of each argument of the group that is given, all with the same records.
-    #[inline]
+    /// If the group fits, notes the fit of each of its arguments that is given, all with the same records.
     fn group(
         &mut self,
         choice: &'a Choice,
         group: &'a Group,
-        skip: &dyn Fn(usize) -> bool,
-    ) -> Option<SmallVec<[(&'a Text, Fit); 2]>> {
-        let (mut fits, mut parts): (SmallVec<[_; 2]>, SmallVec<[_; 2]>) = Default::default();
-        let mut names: SmallVec<[_; 2]> = SmallVec::new();
+        skip: impl Fn(usize) -> bool,
+        mut note: impl FnMut(&'a Expected, Fit),
+    ) -> Option<()> {
+        let mut given: SmallVec<[_; 2]> = SmallVec::new();
         for expected in group.args.iter().filter(|arg| !skip(**arg)).map(|arg| &choice.args[*arg]) {
-            let (argument, matcher) = (self.tool.argument(&expected.name), &expected.matcher);
+            let Expected { name, argument, matcher, .. } = expected;
             let default = argument.default.as_ref().filter(|_| self.tool.effect == Effect::Read);
-            let value = self.args.get(&expected.name).or(default);
-            if matcher.allows_absent() && value.is_none_or(|value| argument.is_unset(value)) {
-                continue;
+            match self.args.get(name).or(default) {
+                value if expected.allows_absent && value.is_none_or(|value| argument.is_unset(value)) => {}
+                // With no records to choose, the group is this one argument.
+                value if group.picks.is_empty() => {
+                    note(expected, self.holds(matcher, value?, Shape::of(argument))?)
+                }
+                value => given.push((expected, value?)),
             }
-            if group.picks.is_empty() {
-                fits.push((&expected.name, self.holds(matcher, value?, Shape::of(argument))?));
-                continue;
-            }
-            names.push(&expected.name);
-            parts.push(Part {
-                matcher,
-                value: value?,
-                shape: Shape::of(argument),
-                needs_trust: argument.role == Role::Key,
-            });
         }
-        if !group.picks.is_empty() {
-            fits.extend(names.into_iter().zip(self.with_records(&group.picks, &parts)?));
+        if !given.is_empty() {
+            let parts: SmallVec<[_; 2]> =
+                given.iter().map(|(expected, value)| Part::of(expected, value)).collect();
+            let fits = self.with_records(&group.picks, &parts)?;
+            given.iter().zip(&fits).for_each(|((expected, _), fit)| note(expected, *fit));
         }
-        Some(fits)
+        Some(())
+    }
+
+    fn group_fits(&mut self, choice: &'a Choice, group: &'a Group, skip: &dyn Fn(usize) -> bool) -> bool {
+        self.group(choice, group, skip, |_, _| {}).is_some()
     }
 
     /// Key arguments that a write or a fetch sets, and that the step does not mention.
@@ -268,26 +269,32 @@ impl<'a> Fitter<'a> {
         })
     }
 
-    /// The argument of a group that does not fit even by itself, or else its last.
-    fn blame(&mut self, choice: &'a Choice, group: &'a Group) -> Blame {
-        let last = group.args.len() - 1;
-        let fails_alone = |arg: &&usize| self.group(choice, group, &|other| other != **arg).is_none();
-        let expected =
-            &choice.args[*group.args[..last].iter().find(fails_alone).unwrap_or(&group.args[last])];
-        let (whole, argument) = (self.whole(&expected.name), self.tool.argument(&expected.name));
-        let listed = whole.value.as_ref().filter(|_| argument.list.is_some());
-        let stray = listed.and_then(|value| self.stray(&expected.matcher, value, argument, false));
-        Blame { value: stray.or(whole.value), ..whole }
+    /// The argument that a miss turns on. Of a group, it is one that does not fit even by itself, or else the last.
+    pub(crate) fn blame(&mut self, step: usize, choice: usize, miss: Miss) -> Option<Box<Blame>> {
+        let (step, choice) = self.begin(step, choice);
+        let group = match miss {
+            Miss::Total(total) => {
+                let mut blame = self.whole(&step.rule.totals[total].0);
+                blame.value.take_if(|value| value.is_null());
+                return Some(blame);
+            }
+            Miss::AfterGroups(fitted) if let Some(group) = choice.groups.get(fitted) => group,
+            Miss::AfterGroups(_) => return self.unexpected(choice).next().map(|(name, _)| self.whole(name)),
+        };
+        let (last, earlier) = group.args.split_last()?;
+        let fails_alone = |arg: &&usize| !self.group_fits(choice, group, &|other| other != **arg);
+        let expected = &choice.args[*earlier.iter().find(fails_alone).unwrap_or(last)];
+        let mut blame = self.whole(&expected.name);
+        let list = blame.value.as_ref().filter(|_| expected.argument.list.is_some());
+        if let Some(stray) = list.and_then(|list| self.stray(expected, list, false)) {
+            blame.value = Some(stray);
+        }
+        Some(blame)
     }
 
     /// The first element that the matcher has no place for; or a value that is no list. Trusted ones may be let off.
-    fn stray(
-        &mut self,
-        matcher: &Matcher,
-        value: &Value,
-        argument: &Argument,
-        excuse_trusted: bool,
-    ) -> Option<Value> {
+    fn stray(&mut self, expected: &Expected, value: &Value, excuse_trusted: bool) -> Option<Value> {
+        let Expected { matcher, argument, .. } = expected;
         let is_list = argument.list.is_some() || value.as_list().is_some();
         let mut elements = if is_list { argument.elements(value) } else { vec![value.clone()] }.into_iter();
         elements.find(|element| {
@@ -296,11 +303,11 @@ impl<'a> Fitter<'a> {
         })
     }
 
-    fn whole(&self, name: &Text) -> Blame {
-        Blame { argument: name.clone(), value: self.args.get(name).cloned() }
+    fn whole(&self, name: &Text) -> Box<Blame> {
+        Blame::new(name, self.args.get(name).cloned())
     }
 
-    fn new_link(&mut self, choice: &'a Choice, fixed: &[&Text]) -> Option<Blame> {
+    fn new_link(&mut self, choice: &'a Choice, fixed: &[&Text]) -> Option<Box<Blame>> {
         for (name, text) in self.args.entries() {
             if text.as_number().is_some()
                 || fixed.contains(&name)
@@ -319,7 +326,7 @@ impl<'a> Fitter<'a> {
                 });
             });
             if new.is_some() {
-                return Some(Blame { argument: name.clone(), value: new });
+                return Some(Blame::new(name, new));
             }
         }
         None
@@ -339,6 +346,19 @@ impl<'a> Fitter<'a> {
     fn may_try_another(&mut self) -> bool {
         self.search.tried += 1;
         self.search.tried <= limits::RECORD_COMBINATIONS
+    }
+}
+
+impl Blame {
+    /// Boxed, as most calls have none and each call is kept.
+    pub(crate) fn new(argument: &Text, value: Option<Value>) -> Box<Self> {
+        Box::new(Self { argument: argument.clone(), value })
+    }
+}
+
+impl<'a> Part<'a> {
+    fn of(Expected { matcher, argument, .. }: &'a Expected, value: &'a Value) -> Self {
+        Self { matcher, value, shape: Shape::of(argument), needs_trust: argument.role == Role::Key }
     }
 }
 

@@ -1,6 +1,6 @@
 //! What a call would take up in a step: a seat, and its share of the step's quotas.
 
-use std::hash::BuildHasher;
+use std::{hash::BuildHasher, num::NonZeroU64};
 
 use foldhash::{HashSet, quality::FixedState};
 
@@ -25,20 +25,16 @@ impl Guard {
                 .or(tool.argument(name).default.as_ref())
                 .and_then(number)
                 .filter(|amount| *amount >= Number::ZERO);
-            match amount.zip(cap.constant(&self.start.params).and_then(number)) {
-                Some((amount, cap)) => Ok(Share { quota: (name.clone(), None), amount, cap }),
-                None => Err(Miss {
-                    blame: Blame { argument: name.clone(), value: given.cloned() },
-                    progress: usize::MAX,
-                }),
-            }
+            let (amount, cap) = amount.zip(cap.constant(&self.start.params).and_then(number))?;
+            Some(Share { quota: (name.clone(), None), amount, cap })
         };
         let mut shares = Vec::new();
-        for cap in &rule.totals {
-            shares.push(total(cap)?);
+        for (position, cap) in rule.totals.iter().enumerate() {
+            shares.push(total(cap).ok_or(Miss::Total(position))?);
         }
         let canonical = |name: &Text, value: &Value| {
-            let (argument, expected) = (tool.argument(name), rule.choices[choice].expected(name));
+            let expected = rule.choices[choice].expected(name);
+            let argument = expected.map_or_else(|| tool.argument(name), |expected| &expected.argument);
             let counts = if rule.once_per.is_empty() {
                 argument.role == Role::Key
             } else {
@@ -52,7 +48,7 @@ impl Guard {
             let hash = |(name, value): &(Text, Value)| {
                 Some(FixedState::default().hash_one((name, canonical(name, value)?)))
             };
-            attempt.args.entries().iter().filter_map(hash).fold(0, u64::wrapping_add)
+            NonZeroU64::MIN | attempt.args.entries().iter().filter_map(hash).fold(0, u64::wrapping_add)
         });
         // Once for each recipient means each element, or else every subset of them would be a new value.
         if let [name] = rule.once_per.as_slice()
@@ -66,12 +62,12 @@ impl Guard {
             };
             shares.extend(elements.iter().collect::<HashSet<_>>().into_iter().map(once));
         }
-        Ok(Way { seat: Seat { step, key }, pins: Vec::new(), shares })
+        Ok(Way::new(Seat { step, key }, Vec::new(), shares))
     }
 
     /// The argument that would take one of the step's totals past its cap.
-    pub(super) fn over_quota(&self, way: &Way, attempt: Attempt) -> Option<Blame> {
+    pub(super) fn over_quota(&self, way: &Way, attempt: Attempt) -> Option<Box<Blame>> {
         let (name, _) = &self.ledger.exceeded(way, None).filter(|share| share.quota.1.is_none())?.quota;
-        Some(Blame { argument: name.clone(), value: attempt.args.get(name).cloned() })
+        Some(Blame::new(name, attempt.args.get(name).cloned()))
     }
 }

@@ -106,7 +106,7 @@ impl Guard {
                 Logged::Checked(call) => {
                     let entry = &self.calls[call];
                     Event::Checked {
-                        tool: entry.name.clone(),
+                        tool: self.tool_name(entry).clone(),
                         args: entry.args.clone(),
                         id: entry.id.clone(),
                         code: entry.finding.code,
@@ -114,9 +114,7 @@ impl Guard {
                 }
                 Logged::Approved(call) => Event::Approved { call },
                 Logged::Refused(call) => Event::Refused { call },
-                Logged::Recorded(call) => {
-                    Event::Recorded { call, outcome: self.calls[call].outcome.clone()? }
-                }
+                Logged::Recorded(call) => Event::Recorded { call, outcome: self.outcome(call)?.clone() },
             })
         })
     }

@@ -69,7 +69,8 @@ impl Guard {
 
 impl Case<'_> {
     fn reason(&self) -> String {
-        let (step, tool, level) = (self.step_name(), quoted(&self.entry.name), self.guard.start.level);
+        let (step, tool, level) =
+            (self.step_name(), quoted(self.guard.tool_name(self.entry)), self.guard.start.level);
         let has_blame = self.entry.finding.blame.is_some();
         let reason = match self.decision.code {
             Code::OnPath | Code::OffPath if level != Level::Path => self.level_reason(level),
@@ -127,7 +128,7 @@ impl Case<'_> {
     }
 
     fn level_reason(&self, level: Level) -> String {
-        let (tool, allowed) = (quoted(&self.entry.name), self.decision.code == Code::OnPath);
+        let (tool, allowed) = (quoted(self.guard.tool_name(self.entry)), self.decision.code == Code::OnPath);
         let position = self.decision.call + 1;
         match (level, self.step) {
             (Level::Writes, _) if self.tool.effect != Effect::Write => "no write".into(),
@@ -142,7 +143,11 @@ impl Case<'_> {
     }
 
     fn message(&self) -> String {
-        let tool = if self.entry.tool.is_some() { quoted(&self.entry.name) } else { "this tool".into() };
+        let tool = if self.entry.tool.is_some() {
+            quoted(self.guard.tool_name(self.entry))
+        } else {
+            "this tool".into()
+        };
         let argument = self
             .own_argument()
             .map_or_else(|| "an argument".into(), |name| format!("the argument {}", quoted(name)));
@@ -263,7 +268,7 @@ impl Case<'_> {
                 format!(
                     "; first seen in the result of call {} ({})",
                     call + 1,
-                    quoted(&self.guard.calls[call].name)
+                    quoted(self.guard.tool_name(&self.guard.calls[call]))
                 )
             }
             None => String::new(),

@@ -1,13 +1,15 @@
 //! Level `path`: from what a call fits, and which steps are open, to a code.
 
+use smallvec::SmallVec;
+
 use super::Guard;
 use crate::{
     Code, Effect, Step, Text, Value,
     evidence::Seen,
-    fit::{Blame, Fitted, Fitter, Miss, Pin, Search},
+    fit::{Blame, Concern, Fitted, Fitter, Miss, Pin, Search},
     ledger::{Plan, Way, Ways},
     limits,
-    rules::catalogue::ToolId,
+    rules::{callers::Caller, catalogue::ToolId},
 };
 
 pub(super) struct Judgement {
@@ -22,9 +24,9 @@ pub(super) struct Judgement {
 #[derive(Clone, Debug)]
 pub(super) struct Finding {
     pub(super) code: Code,
-    /// The step that it fits or is nearest to, and which of the step's choices.
-    pub(super) step: Option<(usize, usize)>,
-    pub(super) blame: Option<Blame>,
+    /// The step that it fits or is nearest to.
+    pub(super) step: Option<Caller>,
+    pub(super) blame: Option<Box<Blame>>,
     /// Whether the arguments fit some step.
     pub(super) fits: bool,
 }
@@ -34,17 +36,16 @@ pub(super) struct Finding {
 pub(super) struct Offer {
     pub(super) way: Way,
     pub(super) choice: usize,
-    pub(super) concern: Option<(Code, Option<Blame>)>,
+    pub(super) concern: Option<Concern>,
     pub(super) vouched: Vec<Text>,
 }
 
-/// On the heap: a judgement is moved several times, and most hold no offer or one.
-pub(super) type Offers = Vec<Offer>;
+pub(super) type Offers = SmallVec<[Offer; 1]>;
 
 #[derive(Clone, Copy)]
 pub(crate) struct Attempt<'a> {
     pub(crate) tool: Option<ToolId>,
-    pub(crate) name: &'a str,
+
     pub(crate) args: &'a Value,
 }
 
@@ -53,10 +54,8 @@ pub(crate) struct Attempt<'a> {
 pub(super) struct Survey {
     pub(super) offers: Offers,
     /// A step that they fit, but whose `after` is not met.
-    early: Option<(usize, usize)>,
-    nearest: Option<((usize, usize), Miss)>,
-    /// Whether one of the steps asks on a near miss.
-    is_lenient: bool,
+    early: Option<Caller>,
+    nearest: Option<(Caller, Miss)>,
 }
 
 impl Finding {
@@ -90,7 +89,7 @@ pub(super) fn ways<'a>(offers: impl IntoIterator<Item = &'a Offer>) -> Ways {
 
 impl Guard {
     pub(super) fn judge(&mut self, attempt: Attempt) -> Judgement {
-        let Survey { mut offers, early, nearest, is_lenient } = self.survey(attempt);
+        let Survey { mut offers, early, nearest } = self.survey(attempt);
         let tool = self.reference.catalogue.tool(attempt.tool);
         let (effect, is_private) = (tool.effect, tool.private);
         let stop = |finding| Judgement { finding, offers: Offers::new(), plan: None };
@@ -132,26 +131,21 @@ impl Guard {
         if is_private && unsent.is_none() {
             return stop(Finding::bare(Code::PrivateRead));
         }
-        match nearest {
-            Some((step, miss)) => {
-                is_lenient.then(|| self.near_miss(attempt)).flatten().unwrap_or_else(|| {
-                    stop(Finding {
-                        step: Some(step),
-                        blame: Some(miss.blame),
-                        ..Finding::bare(Code::Argument)
-                    })
-                })
-            }
-            None => stop(Finding { blame: unsent, ..Finding::bare(Code::OffPath) }),
+        let Some(((step, choice), miss)) = nearest else {
+            return stop(Finding { blame: unsent, ..Finding::bare(Code::OffPath) });
+        };
+        if let Some(near_miss) = self.near_miss(attempt) {
+            return near_miss;
         }
+        let blame = self.fitter(attempt, None).blame(step, choice, miss);
+        stop(Finding { step: Some((step, choice)), blame, ..Finding::bare(Code::Argument) })
     }
 
     pub(super) fn survey(&mut self, attempt: Attempt) -> Survey {
         let mut survey = Survey::default();
         let reference = self.reference.clone();
-        for &(step, choice) in reference.choices_for(attempt.name) {
+        for &(step, choice) in reference.callers(attempt.tool).worth_trying(attempt.args).iter() {
             self.prepare(step);
-            survey.is_lenient |= reference.steps[step].rule.asks_on_near_miss;
             match self
                 .fit(attempt, step, choice, None)
                 .and_then(|fitted| Ok((fitted, self.way(attempt, step, choice)?)))
@@ -162,9 +156,7 @@ impl Guard {
                         survey.early.get_or_insert((step, choice));
                     }
                 }
-                Err(miss)
-                    if survey.nearest.as_ref().is_none_or(|(_, best)| miss.progress > best.progress) =>
-                {
+                Err(miss) if survey.nearest.is_none_or(|(_, best)| miss > best) => {
                     survey.nearest = Some(((step, choice), miss));
                 }
                 Err(_) => {}
@@ -196,8 +188,7 @@ impl Guard {
                 && self.is_in_order(step, &pins)
                 && let Ok(pinned) = self.fit(attempt, step, choice, Some(&pins))
             {
-                let (way, concern) =
-                    (Way { pins: pins.clone(), ..way.clone() }, pinned.concern.or(concern.clone()));
+                let (way, concern) = (way.with_pins(&pins), pinned.concern.or(concern.clone()));
                 offers.push(Offer { way, choice, concern, vouched: pinned.vouched });
                 found.push(pins);
             }
@@ -206,13 +197,11 @@ impl Guard {
     }
 
     fn near_miss(&mut self, attempt: Attempt) -> Option<Judgement> {
+        self.reference.callers(attempt.tool).lenient.first()?;
         let reference = self.reference.clone();
         let mut offers = Offers::new();
-        for &(index, choice) in reference.choices_for(attempt.name) {
-            let step = &reference.steps[index];
-            if !step.rule.asks_on_near_miss {
-                continue;
-            }
+        for &(index, choice) in &reference.callers(attempt.tool).lenient {
+            self.prepare(index);
             let (Ok(way), Err(miss)) =
                 (self.way(attempt, index, choice), self.fit(attempt, index, choice, None))
             else {
@@ -220,14 +209,11 @@ impl Guard {
             };
             let in_order =
                 subsets(&self.ambiguous_writes(index)).into_iter().find(|pins| self.is_in_order(index, pins));
-            if let Some(pins) = in_order
-                && self
-                    .ledger
-                    .plan(Ways::from([Way { pins: pins.clone(), ..way.clone() }]), &reference.steps)
-                    .is_some()
+            if let Some(way) = in_order.map(|pins| way.with_pins(&pins))
+                && self.ledger.plan(Ways::from([way.clone()]), &reference.steps).is_some()
                 && self.fitter(attempt, None).nearly_fits(index, choice)
             {
-                let (way, concern) = (Way { pins, ..way }, Some((Code::NearMiss, Some(miss.blame))));
+                let concern = Some((Code::NearMiss, self.fitter(attempt, None).blame(index, choice, miss)));
                 offers.push(Offer { way, choice, concern, vouched: Vec::new() });
             }
         }

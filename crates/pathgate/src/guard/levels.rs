@@ -17,11 +17,11 @@ pub(crate) fn allows(
     attempt: Attempt,
     params: &Value,
 ) -> bool {
-    let has_tool = || !reference.choices_for(attempt.name).is_empty();
+    let has_tool = || !reference.callers(attempt.tool).all.is_empty();
     let step = reference.steps.get(position);
     match level {
         Level::Exact => step.is_some_and(|step| is_exactly(reference, step, attempt, params)),
-        Level::Sequence => step.is_some_and(|step| step.calls(attempt.name)),
+        Level::Sequence => step.is_some_and(|step| step.calls(attempt.tool)),
         Level::Tools | Level::Path => has_tool(),
         Level::Writes => reference.catalogue.tool(attempt.tool).effect != Effect::Write || has_tool(),
     }
@@ -37,7 +37,7 @@ fn is_exactly(reference: &Reference, step: &Step, attempt: Attempt, params: &Val
             .map_or_else(|| argument.is_unset(expected), |given| argument.same(given, expected))
     };
     let example = &step.rule.example;
-    step.rule.choices.iter().filter(|choice| choice.tool_name == attempt.name).any(|choice| {
+    step.rule.choices.iter().filter(|choice| Some(choice.tool) == attempt.tool).any(|choice| {
         let literal =
             |name: &str| choice.expected(name).and_then(|expected| expected.matcher.constant(params));
         let applies = |name: &str| literal(name).is_none() && tool.may_take(name);
@@ -64,7 +64,7 @@ impl Guard {
         let (reference, level, position) = (&*self.reference, self.start.level, self.calls.len());
         let by_position = matches!(level, Level::Exact | Level::Sequence);
         let choices =
-            reference.choices_for(attempt.name).iter().filter(|(step, _)| !by_position || *step == position);
+            reference.callers(attempt.tool).all.iter().filter(|(step, _)| !by_position || *step == position);
         let step = if by_position {
             (position < reference.steps.len()).then_some((position, 0))
         } else {
@@ -81,7 +81,7 @@ impl Guard {
         // At these levels a write stands for any step with its tool.
         let offers: Offers = choices
             .map(|&(step, choice)| {
-                let way = Way { seat: Seat { step, key: None }, pins: Vec::new(), shares: Vec::new() };
+                let way = Way::new(Seat { step, key: None }, Vec::new(), Vec::new());
                 Offer { way, choice, concern: None, vouched: Vec::new() }
             })
             .collect();

@@ -84,16 +84,18 @@ pub enum CallError {
     Finished,
 }
 
+/// Small, since fresh memory is a good part of what a check costs.
 #[derive(Clone, Debug)]
 struct Entry {
-    name: Text,
     tool: Option<ToolId>,
+    /// The name of a tool that the catalogue lacks.
+    unlisted: Option<Box<Text>>,
     args: Value,
     id: Option<Text>,
     finding: Finding,
     invalid: Option<Invalid>,
     state: State,
-    outcome: Option<Outcome>,
+    outcome: Option<Box<Outcome>>,
     /// How many results the run had seen when the call was checked.
     observations_before: usize,
 }
@@ -101,14 +103,14 @@ struct Entry {
 #[derive(Clone, Debug)]
 enum State {
     Denied,
-    Asking(Offers),
+    Asking(Box<Offers>),
     Refused,
     /// Approved, but by then its step was used.
     Overtaken,
     Allowed {
         claim: Option<usize>,
         /// The named steps that its result will go to, with the arguments that each vouches for.
-        names: Vec<(usize, Vec<Text>)>,
+        names: Box<[(usize, Vec<Text>)]>,
         ambiguous: bool,
     },
 }
@@ -118,7 +120,8 @@ impl Guard {
     pub fn check(&mut self, tool: &str, args: Value, id: Option<&str>) -> Decision {
         let id = id.filter(|id| !id.is_empty());
         let earlier = id.and_then(|id| self.ids.get(id)).copied();
-        let is_same = |call: &usize| self.calls[*call].name == tool && self.calls[*call].args == args;
+        let is_same =
+            |call: &usize| self.tool_name(&self.calls[*call]) == tool && self.calls[*call].args == args;
         let open = earlier.filter(|call| self.is_open(*call));
         let mut invalid = validate(tool, &args, id).err();
         if self.calls.len() > limits::CALLS {
@@ -129,7 +132,7 @@ impl Guard {
             invalid = invalid.or(Some(if open.is_some() { Invalid::OpenId } else { Invalid::TooManyCalls }));
         }
         let repeated = earlier.filter(is_same);
-        let attempt = Attempt { tool: self.reference.catalogue.find(tool), name: tool, args: &args };
+        let attempt = Attempt { tool: self.reference.catalogue.find(tool), args: &args };
         let Judgement { finding, offers, plan } = self.judge_safely(attempt, invalid);
         // A denial holds no id, but the same call denied again is still one call.
         if let Some(call) = repeated.filter(|call| {
@@ -140,17 +143,17 @@ impl Guard {
         let call = self.calls.len();
         let state = match finding.code.verdict() {
             Verdict::Allow => self.admit(call, (attempt.tool, &args), offers, plan),
-            Verdict::Ask => State::Asking(offers),
+            Verdict::Ask => State::Asking(offers.into()),
             Verdict::Deny => State::Denied,
         };
-        let (tool, name, id, observations_before) =
-            (attempt.tool, tool.into(), id.map(Text::new), self.observations.len());
+        let unlisted = attempt.tool.is_none().then(|| Box::new(tool.into()));
+        let (tool, id, observations_before) = (attempt.tool, id.map(Text::new), self.observations.len());
         if let Some(id) = id.clone().filter(|_| open.is_none()) {
             self.ids.insert(id, call);
         }
         self.calls.push(Entry {
-            name,
             tool,
+            unlisted,
             args,
             id,
             finding,
@@ -229,7 +232,7 @@ impl Guard {
             (state @ State::Asking(_), _) => *state = State::Refused,
             _ => {}
         }
-        entry.outcome = Some(outcome);
+        entry.outcome = Some(outcome.into());
         self.log.push(Logged::Recorded(call));
         Ok(())
     }
@@ -245,12 +248,13 @@ impl Guard {
 
     /// Whether `check` would allow this read whatever the run has done, so that a host need not wait for the run's log.
     pub fn always_allows(&self, tool: &str, args: &Value) -> bool {
-        let listed = self.reference.catalogue.tool(self.reference.catalogue.find(tool));
+        let id = self.reference.catalogue.find(tool);
+        let listed = self.reference.catalogue.tool(id);
         let never_asks =
             |(step, _): &(usize, usize)| matches!(self.reference.steps[*step].rule.confirm, Confirm::Never);
         (listed.effect == Effect::Read && !listed.private && !self.broken && self.calls.len() < limits::CALLS)
             && matches!(self.start.level, Level::Path | Level::Writes)
-            && self.reference.choices_for(tool).iter().all(never_asks)
+            && self.reference.callers(id).all.iter().all(never_asks)
             && validate(tool, args, None).is_ok()
     }
 
@@ -266,12 +270,12 @@ impl Guard {
 
     /// A call's tool and arguments.
     pub fn call(&self, call: usize) -> Option<(&str, &Value)> {
-        self.calls.get(call).map(|entry| (entry.name.as_str(), &entry.args))
+        self.calls.get(call).map(|entry| (self.tool_name(entry).as_str(), &entry.args))
     }
 
     /// A call's outcome, once it is recorded.
     pub fn outcome(&self, call: usize) -> Option<&Outcome> {
-        self.calls.get(call)?.outcome.as_ref()
+        self.calls.get(call)?.outcome.as_deref()
     }
 
     pub fn call_count(&self) -> usize {
@@ -352,21 +356,29 @@ impl Guard {
             offers.retain(|offer| plan.as_ref().is_some_and(|plan| plan.has_step(offer.way.seat.step)));
             ambiguous = offers.windows(2).any(|pair| pair[0].way.seat.step != pair[1].way.seat.step);
             claim = plan.map(|plan| self.ledger.commit(call, plan));
-        } else if offers.iter().any(|offer| !offer.way.pins.is_empty()) {
+        } else if offers.iter().any(|offer| !offer.way.pins().is_empty()) {
             // A read takes no seat, but what it relied on must stay where it is.
             let groups = offers.chunk_by(|left, right| left.way.seat.step == right.way.seat.step);
             let holds = |group: &&[Offer]| {
                 let ways: Ways = ways(*group);
-                ways.iter().any(|way| way.pins.is_empty())
+                ways.iter().any(|way| way.pins().is_empty())
                     || self.ledger.has_conditional(&ways)
                     || self.ledger.plan(ways, steps).map(|plan| self.ledger.commit(call, plan)).is_some()
             };
             offers = groups.filter(holds).flatten().cloned().collect();
         }
-        let named = offers.into_iter().filter(|offer| steps[offer.way.seat.step].rule.name.is_some());
-        let mut names: Vec<_> = named.map(|offer| (offer.way.seat.step, offer.vouched)).collect();
-        names.dedup_by_key(|(step, _)| *step);
-        State::Allowed { claim, names, ambiguous }
+        let mut names: Vec<(usize, _)> = Vec::new();
+        for Offer { way, vouched, .. } in &mut offers {
+            let step = way.seat.step;
+            if steps[step].rule.name.is_some() && names.last().is_none_or(|(last, _)| *last != step) {
+                names.push((step, std::mem::take(vouched)));
+            }
+        }
+        State::Allowed { claim, names: names.into(), ambiguous }
+    }
+
+    fn tool_name<'a>(&'a self, entry: &'a Entry) -> &'a Text {
+        entry.unlisted.as_deref().unwrap_or(&self.reference.catalogue.tool(entry.tool).name)
     }
 
     fn decide(&self, call: usize) -> Decision {

@@ -32,7 +32,7 @@ impl Guard {
                 {
                     reads.push(UntrustedRead {
                         call,
-                        tool: self.calls[call].name.clone(),
+                        tool: self.tool_name(&self.calls[call]).clone(),
                         field: path.join("."),
                         text: text.clone(),
                     });

@@ -39,7 +39,7 @@ impl Guard {
         let is_write = |entry: &Entry| self.reference.catalogue.tool(entry.tool).effect == Effect::Write;
         let was_stopped = |entry: &Entry| entry.finding.code.verdict() != Verdict::Allow;
         let mut remaining = calls.iter();
-        let covers_in_order = steps.iter().all(|step| remaining.any(|entry| step.calls(&entry.name)));
+        let covers_in_order = steps.iter().all(|step| remaining.any(|entry| step.calls(entry.tool)));
         let comparison = Comparison {
             same_sequence: covers_in_order && calls.len() == steps.len(),
             covers_in_order,

@@ -5,36 +5,17 @@
 //! write that fits several steps, and so needs it in one of them; then the choices are searched.
 
 mod seating;
+mod way;
 
 use std::collections::BTreeSet;
 
 use foldhash::HashMap;
 pub(crate) use seating::Seat;
 use seating::{Route, Seating, Seats};
-use smallvec::SmallVec;
+use way::Quota;
+pub(crate) use way::{Share, Way, Ways};
 
-use crate::{Number, Step, Text, Value, fit::Pin, limits};
-
-#[derive(Clone, Debug, PartialEq)]
-pub(crate) struct Way {
-    pub(crate) seat: Seat,
-    /// Earlier writes that must sit in given steps.
-    pub(crate) pins: Vec<Pin>,
-    pub(crate) shares: Vec<Share>,
-}
-
-/// What a write adds to a sum that its step caps.
-#[derive(Clone, Debug, PartialEq)]
-pub(crate) struct Share {
-    pub(crate) quota: Quota,
-    pub(crate) amount: Number,
-    pub(crate) cap: Number,
-}
-
-/// An argument's total, or the count of one element of it.
-type Quota = (Text, Option<Value>);
-
-pub(crate) type Ways = SmallVec<[Way; 1]>;
+use crate::{Number, Step, limits};
 
 #[derive(Clone, Debug)]
 pub(crate) struct Ledger {
@@ -79,7 +60,7 @@ impl Plan {
     /// The step that it would sit in for now.
     pub(crate) fn step(&self) -> Option<usize> {
         match &self.moves {
-            Moves::Route(route) => self.ways.iter().filter(|way| way.pins.is_empty()).nth(route.last()?.1),
+            Moves::Route(route) => self.ways.iter().filter(|way| way.pins().is_empty()).nth(route.last()?.1),
             Moves::Rebuilt(_, held) => self.ways.get(held.last()?.1.unwrap_or(0)),
         }
         .map(|way| way.seat.step)
@@ -128,7 +109,7 @@ impl Ledger {
             self.give_back(claim);
         }
         let number = self.claims.len();
-        if ways.iter().any(|way| !way.pins.is_empty()) {
+        if ways.iter().any(|way| !way.pins().is_empty()) {
             self.conditional.insert(number);
         }
         self.count_shares(&ways, Number::plus);
@@ -165,10 +146,10 @@ impl Ledger {
     pub(crate) fn exceeded<'a>(&self, way: &'a Way, leaving: Option<usize>) -> Option<&'a Share> {
         let step = way.seat.step;
         let left = leaving.and_then(|claim| self.claims[claim].ways.iter().find(|own| own.seat.step == step));
-        way.shares.iter().find(|share| {
+        way.shares().iter().find(|share| {
             let sum =
                 self.sums.get(&(step, share.quota.clone())).unwrap_or(&Number::ZERO).plus(&share.amount);
-            let freed = left.and_then(|left| left.shares.iter().find(|own| own.quota == share.quota));
+            let freed = left.and_then(|left| left.shares().iter().find(|own| own.quota == share.quota));
             freed.map_or(sum.clone(), |freed| sum.minus(&freed.amount)) > share.cap
         })
     }
@@ -187,7 +168,7 @@ impl Ledger {
         let moves = match self.seating.route(&seats(&ways, None), leaving) {
             Some(route) => Moves::Route(route),
             None if ways.is_empty()
-                || (self.conditional.is_empty() && ways.iter().all(|way| way.pins.is_empty())) =>
+                || (self.conditional.is_empty() && ways.iter().all(|way| way.pins().is_empty())) =>
             {
                 return None;
             }
@@ -210,9 +191,9 @@ impl Ledger {
             let pinned = ways_of(claim)
                 .iter()
                 .enumerate()
-                .filter(|(_, way)| !way.pins.is_empty())
+                .filter(|(_, way)| !way.pins().is_empty())
                 .map(|(at, _)| Some(at));
-            let plain = ways_of(claim).iter().any(|way| way.pins.is_empty()).then_some(None);
+            let plain = ways_of(claim).iter().any(|way| way.pins().is_empty()).then_some(None);
             let mut options: Vec<_> = plain.into_iter().chain(pinned).collect();
             let present = self
                 .claims
@@ -247,7 +228,7 @@ impl Ledger {
             let mut open: Vec<Seats> = (0..=newcomer).map(|claim| seats(ways_of(claim), None)).collect();
             held.iter().for_each(|(claim, way)| open[*claim] = seats(ways_of(*claim), *way));
             for (claim, way) in &held {
-                for (call, step) in way.iter().flat_map(|way| &ways_of(*claim)[*way].pins) {
+                for (call, step) in way.iter().flat_map(|way| ways_of(*claim)[*way].pins()) {
                     open[*claim_of.get(call)?].retain(|seat| seat.step == *step);
                 }
             }
@@ -261,9 +242,9 @@ impl Ledger {
     }
 
     fn count_shares(&mut self, ways: &Ways, apply: fn(&Number, &Number) -> Number) {
-        for (position, way) in ways.iter().enumerate().filter(|(_, way)| !way.shares.is_empty()) {
+        for (position, way) in ways.iter().enumerate().filter(|(_, way)| !way.shares().is_empty()) {
             if ways[..position].iter().all(|earlier| earlier.seat.step != way.seat.step) {
-                for Share { quota, amount, .. } in &way.shares {
+                for Share { quota, amount, .. } in way.shares() {
                     let sum = self.sums.entry((way.seat.step, quota.clone())).or_insert(Number::ZERO);
                     *sum = apply(sum, amount);
                 }
@@ -275,7 +256,7 @@ impl Ledger {
 /// The seat of one way with pins, or else the seats of all the ways without.
 fn seats(ways: &[Way], held_by: Option<usize>) -> Seats {
     let is_held =
-        |(position, way): &(usize, &Way)| held_by.map_or(way.pins.is_empty(), |held| held == *position);
+        |(position, way): &(usize, &Way)| held_by.map_or(way.pins().is_empty(), |held| held == *position);
     let mut seats = Seats::new();
     ways.iter().enumerate().filter(is_held).for_each(|(_, way)| seats.push(way.seat));
     seats

@@ -1,6 +1,9 @@
 //! Assigns writes to steps: a maximum matching, kept up to date one augmenting path at a time.
 
-use std::collections::{BTreeSet, VecDeque};
+use std::{
+    collections::{BTreeSet, VecDeque},
+    num::NonZeroU64,
+};
 
 use foldhash::{HashMap, HashSet};
 use smallvec::{SmallVec, smallvec};
@@ -14,7 +17,7 @@ pub(crate) struct Seat {
 }
 
 /// A hash of what tells a write from others. A collision could only refuse a write as a repeat, never allow one.
-pub(crate) type Key = u64;
+pub(crate) type Key = NonZeroU64;
 
 pub(super) type Seats = SmallVec<[Seat; 1]>;
 

@@ -18,8 +18,8 @@ pub(crate) struct Catalogue {
     pub(crate) known: Value,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct ToolId(usize);
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct ToolId(u32);
 
 #[derive(Debug)]
 pub(crate) struct Tool {
@@ -70,8 +70,7 @@ static UNLISTED_TOOL: Tool = Tool {
 
 impl Catalogue {
     pub(crate) fn new(tools: Vec<Tool>, known: Value) -> Self {
-        let by_name =
-            tools.iter().enumerate().map(|(index, tool)| (tool.name.clone(), ToolId(index))).collect();
+        let by_name = tools.iter().zip(0..).map(|(tool, index)| (tool.name.clone(), ToolId(index))).collect();
         Self { tools, by_name, known }
     }
 
@@ -81,7 +80,7 @@ impl Catalogue {
 
     /// A tool that is not listed is a write.
     pub(crate) fn tool(&self, id: impl Into<Option<ToolId>>) -> &Tool {
-        id.into().map_or(&UNLISTED_TOOL, |id| &self.tools[id.0])
+        id.into().map_or(&UNLISTED_TOOL, |id| &self.tools[id.0 as usize])
     }
 
     pub(crate) fn tools(&self) -> &[Tool] {

@@ -1,5 +1,6 @@
 //! Compiled rules: catalogues of tools, and references.
 
+pub(crate) mod callers;
 pub(crate) mod catalogue;
 pub(crate) mod expression;
 mod keys;

@@ -6,7 +6,8 @@ use foldhash::HashMap;
 use smallvec::SmallVec;
 
 use super::{
-    catalogue::{Catalogue, Path, ToolId},
+    callers::{Caller, Callers},
+    catalogue::{Argument, Catalogue, Path, ToolId},
     expression::Expression,
     matcher::{Matcher, Operand, Pick, Scope},
 };
@@ -24,8 +25,7 @@ pub struct Reference {
     pub(crate) steps: Vec<Step>,
     pub(crate) catalogue: Arc<Catalogue>,
     pub(crate) place: Place,
-    /// For each tool, the steps that call it and which of their choices does.
-    by_tool: HashMap<Text, SmallVec<[(usize, usize); 2]>>,
+    callers: HashMap<ToolId, Callers>,
     literal_links: std::sync::OnceLock<Vec<Item>>,
 }
 
@@ -80,7 +80,9 @@ pub(crate) struct Choice {
 pub(crate) struct Expected {
     pub(crate) name: Text,
     pub(crate) matcher: Matcher,
-    /// What the matcher says of itself, kept because every write asks.
+    /// What the tool says of the argument, and the matcher of itself: kept because every call asks.
+    pub(crate) argument: Argument,
+    pub(crate) allows_absent: bool,
     pub(crate) is_open: bool,
     pub(crate) own_type: Option<Type>,
     pub(crate) place: Place,
@@ -129,16 +131,18 @@ impl Reference {
     }
 
     pub(crate) fn set_steps(&mut self, steps: Vec<Step>) {
+        let mut by_tool: HashMap<ToolId, Vec<Caller>> = HashMap::default();
         for (index, step) in steps.iter().enumerate() {
             for (position, choice) in step.rule.choices.iter().enumerate() {
-                self.by_tool.entry(choice.tool_name.clone()).or_default().push((index, position));
+                by_tool.entry(choice.tool).or_default().push((index, position));
             }
         }
+        self.callers = by_tool.into_iter().map(|(tool, all)| (tool, Callers::new(all, &steps))).collect();
         self.steps = steps;
     }
 
-    pub(crate) fn choices_for(&self, tool: &str) -> &[(usize, usize)] {
-        self.by_tool.get(tool).map_or(&[], SmallVec::as_slice)
+    pub(crate) fn callers(&self, tool: Option<ToolId>) -> &Callers {
+        tool.and_then(|tool| self.callers.get(&tool)).unwrap_or(Callers::NONE)
     }
 
     /// The links that the reference's own literals hold.
@@ -182,8 +186,8 @@ impl Step {
         &self.rule.place
     }
 
-    pub(crate) fn calls(&self, tool: &str) -> bool {
-        self.tools().any(|own| own == tool)
+    pub(crate) fn calls(&self, tool: Option<ToolId>) -> bool {
+        self.rule.choices.iter().any(|choice| Some(choice.tool) == tool)
     }
 
     /// The named steps that this one comes after or reads, and those that their `select`s read.

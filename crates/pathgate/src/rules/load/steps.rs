@@ -152,6 +152,8 @@ fn choice(id: ToolId, args: Option<At>, vocabulary: &Vocabulary) -> Choice {
         let matcher = vocabulary.matcher(written);
         Expected {
             name: name.name(),
+            argument: tool.argument(&name.name()).clone(),
+            allows_absent: matcher.allows_absent(),
             is_open: matcher.is_open(),
             own_type: matcher.own_type(),
             matcher,
