@@ -12,6 +12,7 @@ const CURRENCIES: [&str; 23] = [
 ];
 /// `5万` is fifty thousand, so its digits are only part of an amount.
 const MULTIPLIERS: [char; 9] = ['十', '百', '千', '万', '萬', '亿', '億', '만', '천'];
+const SYMBOLS: [char; 5] = ['$', '€', '£', '¥', '₹'];
 const SPACES: [char; 4] = [' ', '\u{a0}', '\u{202f}', '\u{2009}'];
 
 pub(super) fn find_all(text: &str, mut found: impl FnMut(Number)) {
@@ -21,8 +22,13 @@ pub(super) fn find_all(text: &str, mut found: impl FnMut(Number)) {
         let start = at + skipped;
         at = start + length_of_amount(&text[start..]);
         let (before, after) = (&text[..start], &text[at..]);
+        // `$.50` leaves out its zero.
+        let before_point = before
+            .strip_suffix('.')
+            .filter(|rest| rest.is_empty() || rest.ends_with(SYMBOLS) || rest.ends_with(SPACES));
+        let before = before_point.unwrap_or(before);
         // The sign may stand on either side of a currency symbol.
-        let unsigned = before.strip_suffix(['$', '€', '£', '¥', '₹']).unwrap_or(before);
+        let unsigned = before.strip_suffix(SYMBOLS).unwrap_or(before);
         let signed = unsigned
             .strip_suffix(['-', '−'])
             .filter(|rest| !rest.ends_with(|c| is_word(c) || "%€$)".contains(c)));
@@ -33,7 +39,12 @@ pub(super) fn find_all(text: &str, mut found: impl FnMut(Number)) {
             continue;
         }
         let amount = &text[start..at];
-        match read(amount, signed.is_some()) {
+        let sign = if signed.is_some() { "-" } else { "" };
+        if before_point.is_some() {
+            Number::parse(&format!("{sign}0.{amount}")).into_iter().for_each(&mut found);
+            continue;
+        }
+        match read(amount, sign) {
             Some(number) => found(number),
             // No amount is written `3,4,5`, so it is a list.
             None if signed.is_none() => amount.split(',').filter_map(Number::parse).for_each(&mut found),
@@ -84,7 +95,7 @@ fn length_of_amount(text: &str) -> usize {
 }
 
 /// A lone `.` is a decimal point. A lone `,` groups thousands if three digits follow, else it is a decimal comma.
-fn read(amount: &str, negative: bool) -> Option<Number> {
+fn read(amount: &str, sign: &str) -> Option<Number> {
     let last_mark = amount.char_indices().rev().find(|(_, c)| !c.is_ascii_digit());
     let (whole, fraction) = match last_mark {
         Some((at, mark @ ('.' | ','))) if !amount[..at].contains(mark) => {
@@ -104,9 +115,7 @@ fn read(amount: &str, negative: bool) -> Option<Number> {
         }
         _ => true,
     };
-    is_grouped.then(|| {
-        Number::parse(&format!("{}{}.{fraction}", if negative { "-" } else { "" }, groups.concat()))
-    })?
+    is_grouped.then(|| Number::parse(&format!("{sign}{}.{fraction}", groups.concat())))?
 }
 
 fn follows_currency(before: &str) -> bool {

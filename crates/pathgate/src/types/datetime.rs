@@ -22,6 +22,8 @@ const MONTHS: [&str; 12] = [
     "december",
 ];
 
+const WEEKDAYS: [&str; 7] = ["monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"];
+
 /// `YYYY-MM-DDTHH:MM:SS`; in UTC, and ending in `Z`, if the text gave an offset.
 pub(crate) fn canonical(text: &str) -> Option<String> {
     let mut reader = Reader { text: text.as_bytes(), at: 0 };
@@ -68,6 +70,13 @@ pub(crate) fn find_all(text: &str, as_days: bool, mut found: impl FnMut(Range<us
             && let Some((month, day)) = reader.month_and_day()
         {
             found(at..reader.at, format!("-{month:02}-{day:02}"));
+        } else if starts_word
+            && !as_days
+            && let Some(moment) = reader.attempt(Reader::time_on_date)
+        {
+            found(at..reader.at, moment);
+            // The day is an item too.
+            reader.at = at;
         }
         at = reader.at.max(at + 1);
     }
@@ -120,6 +129,15 @@ impl Reader<'_> {
                 None => Some(local.to_string()),
             }
         })
+    }
+
+    /// `10:00 on Monday, March 9, 2031`.
+    fn time_on_date(&mut self) -> Option<String> {
+        let time = self.time()?;
+        let zone = self.attempt(|r| r.word(&[" utc", " gmt"])).map_or("", |()| "Z");
+        self.take(&[" on the ", " on "])?;
+        self.attempt(|r| r.word(&WEEKDAYS).and_then(|()| r.take(&[", ", " "])));
+        Some(format!("{}{zone}", self.date()?.to_datetime(time)))
     }
 
     fn time(&mut self) -> Option<Time> {
