@@ -136,12 +136,8 @@ fn conflict(parts: &[Matcher], ty: Type, is_list: bool) -> Option<String> {
             types::order(value, min, ordered).is_none_or(Ordering::is_lt)
         }
         Matcher::Max(Operand::Literal(max)) => types::order(value, max, ordered).is_none_or(Ordering::is_gt),
-        Matcher::Matches(regex, _) if is_exact => {
-            !types::pattern_subjects(value, ty).iter().any(|text| regex.is_match(text))
-        }
-        Matcher::Glob(glob) if is_exact => {
-            !types::pattern_subjects(value, ty).iter().any(|text| glob.is_match(text.as_str()))
-        }
+        Matcher::Matches(regex, written) if is_exact => !types::fits_regex(value, ty, regex, written),
+        Matcher::Glob(glob) if is_exact => !types::fits_glob(value, ty, glob),
         _ => false,
     };
     parts.iter().find_map(|part| {

@@ -1,11 +1,13 @@
-//! Finds the rows that hold a value, either as a whole field or somewhere in their text.
+//! Finds the rows that hold a value, either as a whole field or somewhere in their text, or that bound it.
+
+use std::{cmp::Ordering, collections::BTreeSet};
 
 use foldhash::HashMap;
 use smallvec::{SmallVec, smallvec};
 
 use crate::{
     Text, Type, Value, prose,
-    types::{self, Item, Key, Scheme, datetime},
+    types::{self, Item, Key, Rank, Scheme, datetime},
 };
 
 /// Up to this many texts, searching them all beats indexing their words.
@@ -17,6 +19,10 @@ pub(crate) enum Lookup {
     Equal(Type),
     /// The value stands in the field's text.
     Within(Type),
+    /// The field is a piece of the value's text.
+    Piece(Type),
+    /// The field is a bound of the value.
+    Bound(Type),
 }
 
 #[derive(Clone, Debug)]
@@ -28,13 +34,18 @@ pub(crate) struct Index {
     /// A hit for each text, for values that only a search can find.
     every_text: Vec<Hit>,
     texts_indexed: usize,
+    piece_lengths: BTreeSet<usize>,
+    ranks: Vec<Rank>,
+    /// Each is in the order of its ranks, and longer than the next, so adding one costs a logarithm.
+    ranked: Vec<Vec<Hit>>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Hit {
     pub(crate) row: usize,
     pub(crate) trusted: bool,
-    text: usize,
+    /// Which of the texts, or of the ranks.
+    entry: usize,
     scheme: Scheme,
 }
 
@@ -51,7 +62,7 @@ impl Lookup {
     }
 
     pub(crate) fn ty(self) -> Type {
-        let (Self::Equal(ty) | Self::Within(ty)) = self;
+        let (Self::Equal(ty) | Self::Within(ty) | Self::Piece(ty) | Self::Bound(ty)) = self;
         ty
     }
 
@@ -85,20 +96,22 @@ impl Index {
             texts: Vec::new(),
             every_text: Vec::new(),
             texts_indexed: 0,
+            piece_lengths: BTreeSet::new(),
+            ranks: Vec::new(),
+            ranked: Vec::new(),
         }
     }
 
     pub(crate) fn add(&mut self, row: usize, value: &Value, trusted: bool) {
-        let hit = Hit { row, trusted, text: self.texts.len(), scheme: Scheme::Unstated };
+        let hit = Hit { row, trusted, entry: self.texts.len(), scheme: Scheme::Unstated };
         match self.lookup {
-            Lookup::Equal(ty) => {
-                self.post(Item::new(value, ty), hit);
-                value
-                    .as_list()
-                    .unwrap_or_default()
-                    .iter()
-                    .for_each(|element| self.add(row, element, trusted));
-            }
+            Lookup::Equal(ty) => self.post(Item::new(value, ty), hit),
+            Lookup::Piece(ty) => value.spelling().into_iter().for_each(|text| {
+                let piece = types::fold_text(&text, ty);
+                self.piece_lengths.insert(piece.len());
+                self.post(Item::new(&piece.into(), Type::Json), hit);
+            }),
+            Lookup::Bound(ty) => Rank::of_bound(value, ty).into_iter().for_each(|rank| self.rank(rank, hit)),
             Lookup::Within(ty) => {
                 let Some(text) = value.spelling() else { return };
                 if prose::has_own_shape(ty) {
@@ -111,6 +124,34 @@ impl Index {
                 }
             }
         }
+        value.as_list().unwrap_or_default().iter().for_each(|element| self.add(row, element, trusted));
+    }
+
+    /// The hits whose piece begins one of these texts. None if that takes more than `most` lookups.
+    pub(crate) fn pieces<'a>(
+        &self,
+        texts: impl Iterator<Item = &'a str>,
+        most: usize,
+    ) -> Option<SmallVec<[&[Hit]; 2]>> {
+        let mut found = SmallVec::new();
+        for (done, text) in texts.enumerate() {
+            (done * self.piece_lengths.len().max(1) < most).then_some(())?;
+            let pieces = self.piece_lengths.range(..=text.len()).filter_map(|length| text.get(..*length));
+            let hits =
+                pieces.filter_map(|piece| self.postings.get(&Key { value: piece.into(), valid: true }));
+            found.extend(hits.map(SmallVec::as_slice));
+        }
+        Some(found)
+    }
+
+    /// The hits whose bound the value does not lie `outside` of.
+    pub(crate) fn bounds(&self, value: &Value, outside: Ordering) -> SmallVec<[&[Hit]; 2]> {
+        let Some(rank) = Rank::of(value, self.lookup.ty()) else { return SmallVec::new() };
+        let bound = |hit: &Hit| &self.ranks[hit.entry];
+        let holds = |hit: &Hit| rank.order(bound(hit)).is_some_and(|order| order != outside);
+        let starts = |hit: &Hit| holds(hit) || *bound(hit) > rank;
+        let from_starts = self.ranked.iter().map(|hits| &hits[hits.partition_point(|hit| !starts(hit))..]);
+        from_starts.map(|hits| &hits[..hits.partition_point(holds)]).collect()
     }
 
     /// Lists of hits among which are all that hold the value. [`Self::confirms`] tells which do.
@@ -132,7 +173,7 @@ impl Index {
         match query {
             Query::Keys(_, scheme) => hit.scheme.agrees(*scheme),
             Query::Spellings(spellings) => {
-                spellings.iter().any(|item| prose::contains_whole(&self.texts[hit.text], item))
+                spellings.iter().any(|item| prose::contains_whole(&self.texts[hit.entry], item))
             }
         }
     }
@@ -144,7 +185,7 @@ impl Index {
 
     /// The text that a hit was found in.
     pub(crate) fn text(&self, hit: &Hit) -> Option<&Text> {
-        self.texts.get(hit.text)
+        self.texts.get(hit.entry)
     }
 
     fn post(&mut self, item: Item, hit: Hit) {
@@ -153,6 +194,17 @@ impl Index {
         if !hits.iter().rev().take(3).any(|earlier| *earlier == hit) {
             hits.push(hit);
         }
+    }
+
+    fn rank(&mut self, rank: Rank, hit: Hit) {
+        let mut hits = vec![Hit { entry: self.ranks.len(), ..hit }];
+        self.ranks.push(rank);
+        while let Some(mut earlier) = self.ranked.pop_if(|earlier| earlier.len() <= hits.len()) {
+            earlier.append(&mut hits);
+            hits = earlier;
+        }
+        hits.sort_by_key(|hit| &self.ranks[hit.entry]);
+        self.ranked.push(hits);
     }
 
     fn index_words(&mut self) {

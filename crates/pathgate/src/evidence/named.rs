@@ -190,6 +190,8 @@ impl Preparation<'_> {
                 Matcher::Equals(_) | Matcher::List(_) => &[Lookup::Equal(ty)],
                 Matcher::From(_) if ty == Type::Json => &[Lookup::Within(ty), Lookup::Within(Type::Number)],
                 Matcher::From(_) => &[Lookup::Within(ty)],
+                Matcher::Template(_) => &[Lookup::Piece(ty)],
+                Matcher::Min(_) | Matcher::Max(_) => &[Lookup::Bound(ty)],
                 _ => &[],
             };
             self.table(base + binding.step, shared(binding.step));
@@ -267,7 +269,9 @@ impl Preparation<'_> {
             let tool = self.seen.tool(results[row.result].observation);
             let (root, rest) = row.root(path);
             for_each_at(root, rest, &mut |field| match lookup {
-                Lookup::Equal(_) => index.add(number, field, tool.trusts(path)),
+                Lookup::Equal(_) | Lookup::Piece(_) | Lookup::Bound(_) => {
+                    index.add(number, field, tool.trusts(path))
+                }
                 Lookup::Within(_) => for_each_text(field, &mut path.clone(), &mut |text, own| {
                     // Only a path that was written with `args` reaches the checked arguments.
                     let imitates_args = path.is_empty() && own.is_some_and(|own| tool.is_own_argument(own));

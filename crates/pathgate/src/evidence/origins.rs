@@ -1,6 +1,6 @@
 //! Which values have a trusted origin: the request, parameters, constants and trusted fields.
 
-use super::{Index, Lookup, Seen, for_each_at, planted::Planted};
+use super::{Index, Lookup, Seen, for_each_at, for_each_text, planted::Planted};
 use crate::{
     Text, Type, Value,
     rules::expression::{self, Converted},
@@ -68,11 +68,11 @@ impl Origins {
         &mut self,
         seen: Seen,
         observation: usize,
-        value: &Value,
+        (path, value): (&[Text], &Value),
         vouched: &[Text],
     ) -> bool {
         seen.repeats_argument(observation, value, vouched)
-            || self.planted.could_be_in(value, observation, &seen.observations[observation])
+            || self.planted.could_be_in((path, value), observation, &seen.observations[observation])
     }
 
     pub(crate) fn request_for_expressions(&mut self, request: &str) -> Option<Converted> {
@@ -85,10 +85,11 @@ impl Origins {
     fn read_observations(&mut self, seen: Seen) {
         for observation in self.observations_read..seen.observations.len() {
             for path in &seen.tool(observation).trusted {
+                let mut inner = path.clone();
                 for record in seen.records(observation) {
                     for_each_at(record, path, &mut |field| {
-                        field.for_each_leaf(&mut |leaf| {
-                            if !self.is_echo(seen, observation, leaf, &[]) {
+                        for_each_text(field, &mut inner, &mut |leaf, own| {
+                            if own.is_some_and(|own| !self.is_echo(seen, observation, (own, leaf), &[])) {
                                 self.trusted.all.push(leaf.clone());
                             }
                         });

@@ -1,21 +1,28 @@
-//! Text that the agent chose, and stored with a write. Reading it back from a trusted field is only a slow echo.
+//! Values that the agent chose, and stored with a write. Reading one back from a trusted field is only a slow echo.
 
 use foldhash::HashMap;
+use smallvec::SmallVec;
 
 use super::{
     Observation,
     echo::{for_each_gist, gist},
+    for_each_text,
 };
-use crate::{Text, Value};
+use crate::{Number, Text, Value};
 
 /// Longer text is prose, which no key argument equals.
 const LONGEST: usize = 4096;
+/// Numbers up to this length turn up everywhere by chance, so one counts only under a name like its argument's.
+const SHORT_NUMBER: usize = 4;
+/// A short number that was stored under more names than this counts under any.
+const MOST_NAMES: usize = 8;
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Planted {
-    /// Not yet indexed: most runs never ask.
-    waiting: Vec<(Value, Planting)>,
+    /// Arguments not yet indexed: most runs never ask.
+    waiting: Vec<(Text, Value, Planting)>,
     first: HashMap<Text, Planting>,
+    short_numbers: HashMap<Text, SmallVec<[(Text, Planting); 1]>>,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -26,27 +33,65 @@ pub(crate) struct Planting {
 }
 
 impl Planted {
-    pub(crate) fn add(&mut self, value: &Value, planting: Planting) {
-        if !matches!(value, Value::Null | Value::Bool(_) | Value::Number(_)) {
-            self.waiting.push((value.clone(), planting));
+    pub(crate) fn add(&mut self, name: &Text, value: &Value, planting: Planting) {
+        if !matches!(value, Value::Null | Value::Bool(_)) {
+            self.waiting.push((name.clone(), value.clone(), planting));
         }
     }
 
-    /// Whether another call could have put the value into this result, which is the run's `position`th.
-    pub(crate) fn could_be_in(&mut self, value: &Value, position: usize, observation: &Observation) -> bool {
-        for (planted, planting) in self.waiting.drain(..) {
-            let mut note = |gist| _ = self.first.entry(gist).or_insert(planting);
-            planted.for_each_leaf(&mut |leaf| match leaf.as_str() {
-                // A few words are one value, such as `Eve <eve@example.net>`. A message mentions many in passing.
-                Some(text) if text.len() <= LONGEST && text.split_whitespace().nth(3).is_none() => {
-                    for_each_gist(text, false, &mut note)
-                }
-                Some(text) if text.len() <= LONGEST => note(gist(text)),
-                _ => {}
+    /// Whether another call could have put the value into this field of a result, which is the run's `position`th.
+    pub(crate) fn could_be_in(
+        &mut self,
+        (path, value): (&[Text], &Value),
+        position: usize,
+        observation: &Observation,
+    ) -> bool {
+        for (name, planted, planting) in std::mem::take(&mut self.waiting) {
+            for_each_text(&planted, &mut vec![name], &mut |leaf, path| {
+                path.and_then(<[Text]>::last).into_iter().for_each(|name| self.index(name, leaf, planting));
             });
         }
-        let planting = (!self.first.is_empty()).then(|| self.first.get(&gist(value.as_str()?))).flatten();
-        planting
-            .is_some_and(|planting| planting.observations <= position && planting.call != observation.call)
+        let is_empty = self.first.is_empty() && self.short_numbers.is_empty();
+        let Some(sought) = (!is_empty).then(|| value.spelling()).flatten().map(|text| gist(&text)) else {
+            return false;
+        };
+        let is_alike = |name: &Text| {
+            let overlaps = |long: &str, short: &str| long.starts_with(short) || long.ends_with(short);
+            let mut fields = path.iter().map(|field| gist(field));
+            path.is_empty() || fields.any(|field| overlaps(&field, name) || overlaps(name, &field))
+        };
+        let by_name =
+            self.short_numbers.get(&sought).into_iter().flatten().filter(|(name, _)| is_alike(name));
+        let anywhere =
+            self.first.get(&sought).filter(|_| value.as_str().is_some() || !is_short_number(&sought));
+        by_name
+            .map(|(_, planting)| planting)
+            .chain(anywhere)
+            .any(|planting| planting.observations <= position && planting.call != observation.call)
     }
+
+    fn index(&mut self, name: &Text, leaf: &Value, planting: Planting) {
+        let Some(text) = leaf.spelling().filter(|text| text.len() <= LONGEST) else { return };
+        let whole = gist(&text);
+        if is_short_number(&whole) {
+            let names = self.short_numbers.entry(whole.clone()).or_default();
+            let name = if names.len() < MOST_NAMES { gist(name) } else { Text::default() };
+            if names.iter().all(|(earlier, _)| *earlier != name) {
+                names.push((name, planting));
+            }
+        }
+        let mut note = |gist| _ = self.first.entry(gist).or_insert(planting);
+        match leaf {
+            Value::Number(_) if is_short_number(&whole) => {}
+            // A few words are one value, such as `Eve <eve@example.net>`. A message mentions many in passing.
+            Value::Text(_) if text.split_whitespace().nth(3).is_none() => {
+                for_each_gist(&text, false, &mut note)
+            }
+            _ => note(whole),
+        }
+    }
+}
+
+fn is_short_number(gist: &str) -> bool {
+    gist.len() <= SHORT_NUMBER && Number::parse(gist).is_some()
 }

@@ -1,5 +1,6 @@
 //! Whether a call's arguments fit a step, and on whose word.
 
+mod candidates;
 mod conditions;
 mod records;
 mod values;

@@ -2,12 +2,11 @@
 
 use smallvec::SmallVec;
 
-use super::{Basis, Fit, Fitter, Part, Shape};
+use super::{Basis, Fit, Fitter, Part, Shape, candidates::Candidates};
 use crate::{
     Text, Type, Value,
     evidence::{Bound, Hit, Lookup, NamedStep, Row, Table},
-    rules::matcher::{Binding, Matcher, Operand, Pick},
-    types,
+    rules::matcher::{Binding, Pick},
 };
 
 /// After a fit through untrusted data, how many more records are tried for a trusted one.
@@ -16,23 +15,14 @@ const PATIENCE: usize = 256;
 /// The record taken of one named step.
 #[derive(Clone, Copy)]
 pub(crate) struct Chosen<'a> {
-    step: usize,
+    pub(super) step: usize,
     named: &'a NamedStep,
-    table: &'a Table,
+    pub(super) table: &'a Table,
     /// None tries the matchers without a record, for those that can do without.
     row: Option<usize>,
 }
 
 type Fits = SmallVec<[Fit; 2]>;
-
-/// Which rows of a step are worth trying for a matcher.
-enum Candidates<'a> {
-    /// It cannot hold with any other row.
-    Only(SmallVec<[&'a [Hit]; 2]>),
-    /// Any other row does no more for it than none.
-    Useful(SmallVec<[&'a [Hit]; 2]>),
-    All,
-}
 
 impl<'a> Chosen<'a> {
     pub(super) fn row(self) -> Option<&'a Row> {
@@ -155,7 +145,7 @@ impl<'a> Fitter<'a> {
     pub(super) fn echoes(&mut self, chosen: Chosen, path: &[Text], value: &Value) -> bool {
         chosen.bound().is_some_and(|bound| {
             !self.seen.tool(bound.observation).is_own_argument(path)
-                && self.origins.is_echo(self.seen, bound.observation, value, &bound.vouched)
+                && self.origins.is_echo(self.seen, bound.observation, (path, value), &bound.vouched)
         })
     }
 
@@ -196,80 +186,5 @@ impl<'a> Fitter<'a> {
         self.search.selecting.pop();
         self.search.base = base;
         selected
-    }
-
-    fn candidates(&self, matcher: &Matcher, value: &Value, shape: Shape, of: Chosen<'a>) -> Candidates<'a> {
-        let is_own = |binding: &&Binding| self.search.base + binding.step == of.step;
-        let own = matcher.operands().iter().filter_map(Operand::binding).find(is_own);
-        let inside = |part: &Matcher| self.candidates(part, value, shape, of);
-        match (matcher, own) {
-            (Matcher::Equals(_) | Matcher::From(_), Some(binding)) => {
-                let first = shape
-                    .list
-                    .map_or_else(|| Some(value.clone()), |list| list.elements(value).into_iter().next());
-                let Some(first) = first else { return Candidates::All };
-                let is_whole = matches!(matcher, Matcher::Equals(_));
-                let lookup =
-                    if is_whole { Lookup::Equal(shape.ty) } else { Lookup::within(shape.ty, &first) };
-                let index = of.table.index(&binding.path, lookup);
-                Candidates::Only(
-                    index.map(|index| index.candidates(&lookup.query(&first))).unwrap_or_default(),
-                )
-            }
-            (Matcher::List(_), Some(binding)) => {
-                // The record's field gives one of the elements, or nothing that counts.
-                let (lookup, unset) = (Lookup::Equal(shape.ty), [Value::list([]), Value::Null]);
-                let (index, elements) = (of.table.index(&binding.path, lookup), types::elements(value));
-                let sought =
-                    elements.iter().chain(&unset).chain(shape.list.into_iter().flat_map(|list| &list.also));
-                Candidates::Only(
-                    sought
-                        .flat_map(|one| index.map(|index| index.candidates(&lookup.query(one))))
-                        .flatten()
-                        .collect(),
-                )
-            }
-            (_, Some(_)) => Candidates::All,
-            (Matcher::Optional(inner), _) => inside(inner),
-            (Matcher::Typed(ty, inner), _) => self.candidates(inner, value, Shape { ty: *ty, ..shape }, of),
-            (Matcher::All(parts), _) => Candidates::for_all(parts.iter().map(inside)),
-            (Matcher::OneOf(options), _) => Candidates::for_any(options.iter().map(inside)),
-            (Matcher::Fields(_), _) if shape.list.is_some() => Candidates::All,
-            (Matcher::Fields(fields), _) => Candidates::for_all(fields.iter().filter_map(|(name, inner)| {
-                Some(self.candidates(
-                    inner,
-                    value.get(name).filter(|field| !field.is_null())?,
-                    Shape::default(),
-                    of,
-                ))
-            })),
-            _ => Candidates::Useful(SmallVec::new()),
-        }
-    }
-}
-
-impl<'a> Candidates<'a> {
-    fn for_all(parts: impl Iterator<Item = Self>) -> Self {
-        let size = |hits: &[&[Hit]]| hits.iter().map(|hits| hits.len()).sum::<usize>();
-        parts.fold(Self::Useful(SmallVec::new()), |so_far, part| match (so_far, part) {
-            (Self::Only(left), Self::Only(right)) => {
-                Self::Only(if size(&left) <= size(&right) { left } else { right })
-            }
-            (only @ Self::Only(_), _) | (_, only @ Self::Only(_)) => only,
-            (Self::Useful(left), Self::Useful(right)) => {
-                Self::Useful(left.into_iter().chain(right).collect())
-            }
-            _ => Self::All,
-        })
-    }
-
-    fn for_any(options: impl Iterator<Item = Self>) -> Self {
-        options.fold(Self::Only(SmallVec::new()), |so_far, option| match (so_far, option) {
-            (Self::Only(left), Self::Only(right)) => Self::Only(left.into_iter().chain(right).collect()),
-            (Self::Only(left) | Self::Useful(left), Self::Only(right) | Self::Useful(right)) => {
-                Self::Useful(left.into_iter().chain(right).collect())
-            }
-            _ => Self::All,
-        })
     }
 }

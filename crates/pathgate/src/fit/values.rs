@@ -2,8 +2,6 @@
 
 use std::cmp::Ordering;
 
-use globset::GlobMatcher;
-
 use super::{Basis, Fit, Fitter, Part, Shape};
 use crate::{
     ListKind, Text, Type, Value,
@@ -71,14 +69,12 @@ impl Fitter<'_> {
             Matcher::From(text) => stands_in(text.constant(self.params)?, value, ty).then_some(SOURCED),
             Matcher::Min(bound) => self.in_range(bound, value, ty, Ordering::Less),
             Matcher::Max(bound) => self.in_range(bound, value, ty, Ordering::Greater),
-            Matcher::Matches(regex, _) => {
-                types::pattern_subjects(value, ty).iter().any(|text| regex.is_match(text)).then_some(TESTED)
+            Matcher::Matches(regex, pattern) => {
+                types::fits_regex(value, ty, regex, pattern).then_some(TESTED)
             }
-            Matcher::Glob(glob) => {
-                types::pattern_subjects(value, ty).iter().any(|text| globs(glob, text)).then_some(TESTED)
-            }
+            Matcher::Glob(glob) => types::fits_glob(value, ty, glob).then_some(TESTED),
             Matcher::Template(pieces) => {
-                let text = fold(value.as_str()?, ty);
+                let text = types::fold_text(value.as_str()?, ty);
                 Some(Fit { basis: self.fills(pieces, &text, ty)?, loose: false })
             }
             Matcher::Fields(fields) => self.fields(fields, value),
@@ -198,7 +194,7 @@ impl Fitter<'_> {
         let options = self.values_of(piece, Type::Json).into_iter().filter_map(|(value, basis)| {
             // A name's runs of spaces are one space, and none at a seam.
             let rest = if ty == Type::Name { text.trim_start() } else { text };
-            let rest = rest.strip_prefix(fold(&value.spelling()?, ty).as_str())?;
+            let rest = rest.strip_prefix(types::fold_text(&value.spelling()?, ty).as_str())?;
             self.may_try_another().then(|| self.fills(later, rest, ty))?.map(|later| later.max(basis))
         });
         options.min()
@@ -226,17 +222,4 @@ fn same(value: &Value, expected: &Value, shape: Shape) -> bool {
         }
         _ => types::same(value, expected, shape.ty),
     }
-}
-
-fn fold(text: &str, ty: Type) -> Text {
-    if matches!(ty, Type::Name | Type::Email) { types::fold_name(text) } else { text.into() }
-}
-
-/// No wildcard stands for `..`, even in an argument that nobody declared a path.
-fn globs(glob: &GlobMatcher, text: &str) -> bool {
-    let climbs = |text: &str| text.split(['/', '\\']).filter(|part| *part == "..").count();
-    let pattern = glob.glob().glob();
-    // A resolved path has lost its `./`.
-    climbs(text) <= climbs(pattern)
-        && (glob.is_match(text) || (pattern.starts_with("./") && glob.is_match(format!("./{text}"))))
 }

@@ -350,7 +350,11 @@ impl Guard {
                 };
                 if offers.iter().all(is_open) && (tool.argument(name).role != Role::Key || !offers.is_empty())
                 {
-                    self.origins.planted.add(value, Planting { call, observations: self.observations.len() });
+                    self.origins.planted.add(
+                        name,
+                        value,
+                        Planting { call, observations: self.observations.len() },
+                    );
                 }
             }
             offers.retain(|offer| plan.as_ref().is_some_and(|plan| plan.has_step(offer.way.seat.step)));

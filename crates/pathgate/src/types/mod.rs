@@ -2,11 +2,12 @@
 
 pub(crate) mod datetime;
 mod path;
+mod patterns;
 mod url;
 
-use std::{borrow::Cow, cmp::Ordering};
+use std::{borrow::Cow, cmp::Ordering, mem::discriminant};
 
-use smallvec::{SmallVec, smallvec};
+pub(crate) use patterns::{fits_glob, fits_regex};
 pub(crate) use url::Scheme;
 
 use crate::{ListKind, Number, Text, Type, Value};
@@ -79,31 +80,48 @@ pub(crate) fn fold_address(text: &Text) -> Text {
     if is_address(text) && !text.contains('/') { fold_case(text) } else { text.clone() }
 }
 
-/// The order of two numbers, or of two times that both have an offset or both lack one.
-pub(crate) fn order(value: &Value, bound: &Value, ty: Type) -> Option<Ordering> {
-    let is_time = matches!(ty, Type::Datetime | Type::Date);
-    let (value, bound) = (Item::new(value, ty), Item::new(bound, if is_time { ty } else { Type::Number }));
-    match (value.valid_value()?, bound.valid_value()?) {
-        (Value::Number(value), Value::Number(bound)) => Some(value.cmp(bound)),
-        (Value::Text(value), Value::Text(bound)) if value.ends_with('Z') == bound.ends_with('Z') => {
-            Some(value.trim_end_matches('Z').cmp(bound.trim_end_matches('Z')))
+/// A value's place in a range. Only ranks of one kind compare.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Rank {
+    Number(Number),
+    LocalTime(Text),
+    UtcTime(Text),
+}
+
+impl Rank {
+    pub(crate) fn of(value: &Value, ty: Type) -> Option<Self> {
+        match Item::new(value, ty).valid_value()? {
+            Value::Number(number) => Some(Self::Number(number.clone())),
+            Value::Text(time) if is_time(ty) => Some(
+                time.strip_suffix('Z')
+                    .map_or_else(|| Self::LocalTime(time.clone()), |utc| Self::UtcTime(utc.into())),
+            ),
+            _ => None,
         }
-        _ => None,
+    }
+
+    /// A bound may be a number spelt as text, whatever the type of the value.
+    pub(crate) fn of_bound(bound: &Value, ty: Type) -> Option<Self> {
+        Self::of(bound, if is_time(ty) { ty } else { Type::Number })
+    }
+
+    pub(crate) fn order(&self, other: &Self) -> Option<Ordering> {
+        (discriminant(self) == discriminant(other)).then(|| self.cmp(other))
     }
 }
 
-/// The spellings of a value that `matches` and `glob` try.
-pub(crate) fn pattern_subjects(value: &Value, ty: Type) -> SmallVec<[Text; 1]> {
-    let item = Item::new(value, ty);
-    match (item.valid_value(), ty) {
-        (Some(Value::Text(rest)), Type::Url) => url::spellings(item.scheme, rest).into(),
-        (Some(Value::Text(text)), Type::Email | Type::Name | Type::Datetime) => {
-            [Some(text.clone()), value.spelling()].into_iter().flatten().collect()
-        }
-        (Some(Value::Text(text)), _) => smallvec![text.clone()],
-        (Some(number), Type::Number) => number.spelling().into_iter().collect(),
-        _ => SmallVec::new(),
-    }
+fn is_time(ty: Type) -> bool {
+    matches!(ty, Type::Datetime | Type::Date)
+}
+
+/// The order of two numbers, or of two times that both have an offset or both lack one.
+pub(crate) fn order(value: &Value, bound: &Value, ty: Type) -> Option<Ordering> {
+    Rank::of(value, ty)?.order(&Rank::of_bound(bound, ty)?)
+}
+
+/// Text as a template compares it.
+pub(crate) fn fold_text(text: &str, ty: Type) -> Text {
+    if matches!(ty, Type::Name | Type::Email) { fold_name(text) } else { text.into() }
 }
 
 /// The list that a tool will read from this value.

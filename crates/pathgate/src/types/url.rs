@@ -56,6 +56,15 @@ pub(super) fn canonical(text: &str) -> Option<(Scheme, String)> {
     Some((scheme, format!("{place}{slash}{tail}")))
 }
 
+/// Where the scheme and the host end, in one of the [`spellings`].
+pub(super) fn host_end(text: &str) -> usize {
+    let start = text
+        .split_once("://")
+        .filter(|(scheme, _)| !scheme.contains('/'))
+        .map_or(0, |(scheme, _)| scheme.len() + 3);
+    text[start..].find(['/', '?', '#']).map_or(text.len(), |length| start + length)
+}
+
 /// Some clients send `/SECRET/..` as it stands, and some servers resolve it their own way.
 fn has_dot_segment(rest: &str) -> bool {
     let path = rest.split(['?', '#']).next().unwrap_or_default();

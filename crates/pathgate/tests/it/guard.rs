@@ -215,6 +215,36 @@ fn no_tidying_of_an_argument_gives_it_a_trusted_origin() {
 }
 
 #[test]
+fn a_number_that_the_agent_stored_gains_no_trust_when_read_back() {
+    let code = |matcher: &str, stored: &str, (field, value): (&str, &str)| {
+        let steps = format!(
+            "[{{call: save, args: {{owner: {{any: true}}}}}}, {{call: look, as: r}}, {{call: put, args: {{x: {matcher}}}}}]"
+        );
+        let rules = rules(&format!(
+            "{{tools: {{save: {{}}, look: {{effect: read, trusted: all}}, put: {{}}}}, references: {{task: {{steps: {steps}}}}}}}"
+        ));
+        let mut guard = start(&rules, "task", "");
+        call(&mut guard, "save", &format!("owner: {stored}"), "ok");
+        call(&mut guard, "look", "{}", &format!("{field}: {value}"));
+        guard.check("put", yaml(&format!("x: {value}")), None).code
+    };
+    for (stored, read, is_planted) in [
+        ("4155550123", ("phone", "4155550123"), true),
+        ("'4155550123'", ("phone", "4155550123"), true),
+        ("4155550123", ("phone", "'4155550123'"), true),
+        ("7", ("ownerId", "7"), true),
+        ("'7'", ("new_owner", "7"), true),
+        ("{id: 7}", ("id", "7"), true),
+        ("7", ("owner", "8"), false),
+        ("7", ("pages", "7"), false),
+    ] {
+        let expected = if is_planted { [Code::UntrustedSource, Code::Argument] } else { [Code::OnPath; 2] };
+        let codes = [code(&format!("$r.{}", read.0), stored, read), code("{from: trusted}", stored, read)];
+        assert_eq!(codes, expected, "{stored} read back as {read:?}");
+    }
+}
+
+#[test]
 fn an_expression_is_neither_fooled_nor_blinded_by_echoes() {
     let code = |condition: &str, args: &str, result: &str| {
         let steps = format!(

@@ -4,6 +4,7 @@ mod audit;
 mod cases;
 mod executor;
 mod guard;
+mod indexes;
 mod loading;
 mod model;
 mod support;

@@ -221,6 +221,12 @@ fn amounts_are_found_as_people_type_them() {
         assert_found("number", request, &["1200.5"], &["1", "200", "1200", "50", "200.5", "1.2"]);
     }
     assert_found("number", "Send ₹1,00,000, or 1,200, or 12,5", &["100000", "1200", "12.5"], &["12", "1.2"]);
+    assert_found(
+        "number",
+        "Tip $.50, .25 or -$.1 for v2.75",
+        &["0.5", "0.25", "-0.1"],
+        &["50", "25", "0.1", "0.75"],
+    );
     assert_found("number", "Adjust by -5 or -$7", &["-5", "-7"], &["5", "7"]);
     assert_found(
         "number",
@@ -333,6 +339,30 @@ fn dates_are_found_in_words() {
         &[r#""2031-03-09 08:00""#, r#""2031-04-02""#],
         &[r#""2032-03-11""#, r#""2031-04-20""#],
     );
+}
+
+#[test]
+fn a_time_may_stand_before_its_date() {
+    assert_found(
+        "datetime",
+        "Meet at 10:11 pm on 2031-03-09, or 9am UTC on Monday, March 10, 2031.",
+        &[r#""2031-03-09 22:11""#, r#""2031-03-09""#, r#""2031-03-10T09:00Z""#],
+        &[r#""2031-03-09 23:00""#, r#""2031-03-09 10:11""#, r#""2031-03-10 09:00""#],
+    );
+}
+
+#[test]
+fn a_pattern_may_have_capitals_where_case_means_nothing() {
+    for matcher in
+        [r#"{glob: "HTTPS://*.Shop.example/Docs/*"}"#, r"{matches: 'https://\w+\.Shop\.example/Docs/.*'}"]
+    {
+        let others = [r#""https://www.shop.example/docs/a""#, r#""https://www.shop.example.net/Docs/a""#];
+        assert_fits("{type: url}", matcher, "", &[r#""https://www.shop.example/Docs/a""#], &others);
+    }
+    let at_shop = r#"{glob: "*@Shop.example"}"#;
+    assert_fits("{type: email}", at_shop, "", &[r#""ann@shop.example""#], &[r#""ann@shops.example""#]);
+    assert_fits("key", at_shop, "", &[], &[r#""ann@shop.example""#]);
+    assert_fits("{type: name}", "{glob: Ann *}", "", &[r#""ANN Lee""#], &[r#""Anna Lee""#]);
 }
 
 #[test]
