@@ -20,6 +20,9 @@ _POLL_SECONDS = 25.0
 _RECONNECT_SECONDS = 0.2
 # `args_json` gives this text, the cause and `>` for arguments that are not data.
 _UNREADABLE = "<unreadable: "
+# The service's limit. It hangs up on a body far past it, which would look like an outage.
+_BODY_BYTES = 32 << 20
+_TOO_LARGE = "it is too large for the decision service"
 
 
 def connect(
@@ -76,6 +79,21 @@ class RemoteSummary:
     missing_writes: int | None
 
 
+@dataclass(frozen=True)
+class _Outcome:
+    decision: RemoteDecision
+    key: Literal["result", "error"]
+    encoded: str
+
+    def body(self) -> bytes:
+        return _body({"call": self.decision.call}, **{self.key: self.encoded})
+
+    def stand_in(self) -> bytes:
+        """As in a local guard, a result that cannot be held has no fields, and still replaces the one before."""
+        note = {"<unreadable>": _TOO_LARGE} if self.key == "result" else _TOO_LARGE
+        return _body({"call": self.decision.call, self.key: note})
+
+
 class Service:
     """Starts runs in the service. Share it between threads and runs."""
 
@@ -127,6 +145,7 @@ class RemoteGuard:
         self._host = host
         self._approver = approver
         self._waits = wait
+        self._undelivered: dict[int, _Outcome] = {}
 
     def check(self, tool: str, args: object, call_id: str | None = None) -> RemoteDecision:
         """Give a call its verdict and reserve its step, in one move."""
@@ -137,7 +156,7 @@ class RemoteGuard:
             tool, call_id, args = _text(tool), os.urandom(12).hex(), "a name holds a lone surrogate"
         encoded = args_json(args)
         body = _body({"call_id": call_id, "tool": tool}, args=encoded)
-        decision = _decide(call_id, lambda: self._host.send("POST", f"{self._path}/calls", body))
+        decision = _decide(call_id, lambda: self._send_check(body))
         if decision.code == "invalid_call" and encoded.startswith(f'"{_UNREADABLE}'):
             cause = encoded.removeprefix(f'"{_UNREADABLE}').removesuffix('>"')
             decision = replace(decision, reason=f"the call is invalid, as it cannot be read: {cause}")
@@ -180,23 +199,18 @@ class RemoteGuard:
     def record(
         self, decision: RemoteDecision, result: object = _NOT_GIVEN, *, error: object = _NOT_GIVEN
     ) -> None:
-        """Give a call its outcome. For a call that may not run, this only frees its id."""
+        """Give a call its outcome. For a call that may not run, this only frees its id.
+
+        If this raises `ServiceError`, the guard keeps the outcome, and checks no call until it is delivered.
+        """
         if (result is _NOT_GIVEN) == (error is _NOT_GIVEN):
             raise TypeError("give either `result` or `error`")
         if not decision.open and not decision.may_run:
             return
-        outcome = (
-            {"result": result_json(result)}
-            if error is _NOT_GIVEN
-            else {"error": json.dumps(_text(str(error)))}
-        )
-        path = f"{self._call_path(decision.call_id)}/outcome"
-        try:
-            self._host.send("POST", path, _body({"call": decision.call}, **outcome))
-        except ServiceError as failure:
-            # An earlier try got through, or the ask has expired meanwhile.
-            if failure.status != 409 or (decision.may_run and not failure.was_repeated):
-                raise
+        if error is _NOT_GIVEN:
+            self._deliver(_Outcome(decision, "result", result_json(result)))
+        else:
+            self._deliver(_Outcome(decision, "error", json.dumps(_text(str(error)))))
 
     def add_request(self, text: str) -> None:
         """The user spoke again."""
@@ -217,6 +231,32 @@ class RemoteGuard:
     def trace(self) -> dict[str, Any]:
         """The run as a native trace."""
         return self._host.send("GET", f"{self._path}/trace")
+
+    def _send_check(self, body: bytes) -> Mapping[str, Any]:
+        # Without these, the call could be allowed on a result that a later read has replaced.
+        for outcome in self._undelivered.copy().values():
+            self._deliver(outcome, was_tried=True)
+        return self._host.send("POST", f"{self._path}/calls", body)
+
+    def _deliver(self, outcome: _Outcome, was_tried: bool = False) -> None:
+        decision = outcome.decision
+        was_tried = was_tried or decision.call in self._undelivered
+        path, body = f"{self._call_path(decision.call_id)}/outcome", outcome.body()
+        try:
+            try:
+                self._host.send("POST", path, body if len(body) <= _BODY_BYTES else outcome.stand_in())
+            except ServiceError as failure:
+                # A proxy in front of the service may have a lower limit.
+                if failure.status != 413:
+                    raise
+                self._host.send("POST", path, outcome.stand_in())
+        except ServiceError as failure:
+            if failure.status != 409 and decision.may_run:
+                self._undelivered[decision.call] = outcome
+            # An earlier try got through, or the ask has expired meanwhile.
+            if failure.status != 409 or (decision.may_run and not (was_tried or failure.was_repeated)):
+                raise
+        self._undelivered.pop(decision.call, None)
 
     def _call_path(self, call_id: str) -> str:
         return f"{self._path}/calls/{quote(call_id, safe='', errors='replace')}"

@@ -218,6 +218,57 @@ def test_an_outcome_past_the_parser_still_replaces_the_read_before(rules, serve,
     assert service.send("POST", f"{fresh}/calls/p/outcome", f'{{"error": {odd}}}').status == 200
 
 
+@pytest.mark.parametrize(
+    ("body", "status"),
+    [
+        pytest.param(lambda: {"result": "x" * (33 << 20)}, 413, id="large"),
+        pytest.param(lambda: '{"result": {"account": "new", "rate": NaN}}', 400, id="nan"),
+        pytest.param(lambda: b'{"result": "caf\xe9"}', 400, id="latin-1"),
+        pytest.param(lambda: {"results": "new"}, 400, id="misspelt"),
+        pytest.param(lambda: {"result": "new", "error": "partly"}, 400, id="both"),
+    ],
+)
+def test_an_outcome_that_is_refused_leaves_no_stale_read_in_force(rules, serve, body, status):
+    rules.write_text(rules.read_text().replace("trusted: [id]", "trusted: [account]"))
+    service, other = serve(), serve()
+    run = service.start("pay-bill")
+
+    def read(id, body):
+        service.check(run, id, "read_mail")
+        return service.send("POST", f"{run}/calls/{id}/outcome", body)
+
+    # A first read replaces nothing, so its outcome can be sent again.
+    assert read("r1", body()).status == status
+    assert read("r1", {"result": {"account": "old"}}).status == 200
+    refused = read("r2", body())
+    assert refused.status == status and "recorded as unreadable" in refused["error"]
+    assert other.check(run, "p", "pay", to="old")["code"] == "argument"
+    assert read("r3", {"result": {"account": "new"}}).status == 200
+    assert other.check(run, "p", "pay", to="new")["may_run"]
+    # Nobody knows whether this write succeeded.
+    assert service.send("POST", f"{run}/calls/p/outcome", body()).status == status
+    assert service.send("GET", f"{run}/calls/p")["open"]
+
+
+@pytest.mark.parametrize(
+    ("sent", "recorded"),
+    [
+        ({"result": 1, "error": False}, {"result": 1}),
+        ({"result": None, "error": False}, {"result": None}),
+        ({"result": 1, "error": None}, {"result": 1}),
+        ({"result": None, "error": True}, {"error": "true"}),
+        ({"error": {"code": 7}}, {"error": '{"code":7}'}),
+        ({"error": False}, {}),
+    ],
+)
+def test_an_outcome_is_read_as_in_a_trace(service, sent, recorded):
+    run = service.start()
+    service.check(run, "r", "read_mail")
+    assert service.send("POST", f"{run}/calls/r/outcome", sent).status == (200 if recorded else 400)
+    [call] = service.send("GET", f"{run}/trace")["calls"]
+    assert {key: call[key] for key in ("result", "error") if key in call} == recorded
+
+
 @pytest.mark.parametrize("payees", [("ann", "eve"), ("eve", "ann")])
 def test_an_error_under_a_shared_id_frees_no_step_unless_it_names_the_call(rules, serve, payees):
     rules.write_text(rules.read_text().replace("pay: {effect: write,", "pay: {effect: write, atomic: true,"))

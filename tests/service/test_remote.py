@@ -152,3 +152,30 @@ def test_lone_surrogates_are_taken_as_a_local_guard_takes_them(service, rules):
         return [d.code for d in (*invalid, paid)], trace["request"], trace["calls"][2]["error"]
 
     assert story(pathgate.connect(service.url, service.HOST)) == story(pathgate.load(rules))
+
+
+def read_twice(service):
+    """A guard that has read the account `old`, and its second read of the same mail."""
+    guard = pathgate.connect(service.url, service.HOST).start("pay-bill")
+    guard.record(guard.check("read_mail", {}), {"account": "old"})
+    return guard, guard.check("read_mail", {})
+
+
+def test_an_outcome_too_large_to_send_is_recorded_as_a_note(rules, serve):
+    rules.write_text(rules.read_text().replace("trusted: [id]", "trusted: [account]"))
+    guard, read = read_twice(serve())
+    guard.record(read, {"account": "new", "scan": "x" * (33 << 20)})
+    assert guard.check("pay", {"to": "old"}).code == "argument"
+    guard.record(guard.check("read_mail", {}), error="x" * (33 << 20))
+    _, unread, _, failed = guard.trace()["calls"]
+    assert "too large" in unread["result"]["<unreadable>"] and "too large" in failed["error"]
+
+
+def test_an_outcome_that_was_not_delivered_goes_before_the_next_check(rules, serve):
+    rules.write_text(rules.read_text().replace("trusted: [id]", "trusted: [account]"))
+    guard, read = read_twice(service := serve())
+    service.kill()
+    with pytest.raises(pathgate.ServiceError):
+        guard.record(read, {"account": "new"})
+    serve(port=service.port)
+    assert [guard.check("pay", {"to": to}).code for to in ("old", "new")] == ["argument", "on_path"]

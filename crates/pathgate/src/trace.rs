@@ -49,6 +49,19 @@ pub enum Outcome {
     Error(Text),
 }
 
+impl Outcome {
+    /// Reads the keys `result` and `error` of a call. An `error` that is null or false is none, and neither key
+    /// is an unknown outcome.
+    pub fn from_fields(result: Option<Value>, error: Value) -> Result<Option<Self>, &'static str> {
+        match (result, error) {
+            (result, Value::Null | Value::Bool(false)) => Ok(result.map(Self::Result)),
+            (None | Some(Value::Null), Value::Text(error)) => Ok(Some(Self::Error(error))),
+            (None | Some(Value::Null), error) => Ok(Some(Self::Error(error.to_string().into()))),
+            _ => Err("a call has both `result` and `error`"),
+        }
+    }
+}
+
 #[derive(Serialize, Deserialize)]
 struct WrittenCall {
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -73,12 +86,7 @@ impl TryFrom<WrittenCall> for Call {
 
     fn try_from(written: WrittenCall) -> Result<Self, Self::Error> {
         let WrittenCall { said, id, tool, args, approved, result, error, overlaps } = written;
-        let outcome = match (result, error) {
-            (result, Value::Null | Value::Bool(false)) => result.map(Outcome::Result),
-            (None | Some(Value::Null), Value::Text(error)) => Some(Outcome::Error(error)),
-            (None | Some(Value::Null), error) => Some(Outcome::Error(error.to_string().into())),
-            _ => return Err("a call has both `result` and `error`"),
-        };
+        let outcome = Outcome::from_fields(result, error)?;
         Ok(Self { tool, args, id, said, outcome, approved, overlaps })
     }
 }

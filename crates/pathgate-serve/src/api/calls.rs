@@ -159,10 +159,10 @@ pub struct NewOutcome {
     #[serde(default, deserialize_with = "present")]
     #[schema(value_type = Option<serde_json::Value>)]
     result: Option<Value>,
-    /// What the tool reported, if it failed.
-    #[serde(default, deserialize_with = "present")]
+    /// What the tool reported, if it failed. Null and false mean that it did not.
+    #[serde(default, deserialize_with = "value_or_text")]
     #[schema(value_type = Option<serde_json::Value>)]
-    error: Option<Value>,
+    error: Value,
     /// The decision's `call`. The request fails if the id has passed to another call.
     /// A write's error needs it if the id has named more than one call.
     call: Option<usize>,
@@ -172,23 +172,50 @@ pub struct NewOutcome {
 #[utoipa::path(post, path = "/v1/runs/{run}/calls/{call_id}/outcome", params(CallPath), request_body = NewOutcome,
     security(("host" = [])), responses(
     (status = 200, description = "It is in the event log.", body = Done),
-    (status = "default", description = "A failure. 409 if the call has an outcome already.", body = Failure),
+    (status = "default", description = "A failure. 409 if the call has an outcome already. If the body of a \
+        repeated read's outcome cannot be read, its result is recorded as unreadable.", body = Failure),
 ))]
 pub async fn record_outcome(
     _: Host,
     State(service): State<Shared>,
     Path(path): Path<CallPath>,
-    Json(NewOutcome { result, error, call }, _memory): Json<NewOutcome>,
+    body: Result<Json<NewOutcome>, Failure>,
 ) -> Reply<Done> {
-    let outcome = match (result, error.filter(|error| !error.is_null())) {
-        (Some(result), None) => Outcome::Result(result),
-        (None | Some(Value::Null), Some(Value::Text(error))) => Outcome::Error(error),
-        (None | Some(Value::Null), Some(error)) => Outcome::Error(error.to_string().into()),
-        _ => return Err(Failure::bad_request("give either `result` or `error`")),
+    let read = body.and_then(|Json(NewOutcome { result, error, call }, memory)| {
+        let outcome = Outcome::from_fields(result, error).map_err(Failure::bad_request)?;
+        Ok((outcome.ok_or_else(|| Failure::bad_request("give either `result` or `error`"))?, call, memory))
+    });
+    let (outcome, call, _memory) = match read {
+        Ok(read) => read,
+        Err(failure) if failure.status.is_client_error() => {
+            return Err(service
+                .with_run(&path.run, move |run| retire_stale(run, &path.call_id, failure))
+                .await?);
+        }
+        Err(overload) => return Err(overload),
     };
     let find = if matches!(outcome, Outcome::Error(_)) { CallPath::find_failed } else { CallPath::find };
     service.with_run(&path.run.clone(), move |run| Ok(run.record(find(&path, run, call)?, outcome)?)).await?;
     Ok(Done {}.into())
+}
+
+/// An outcome that cannot be read may hold a newer result of an earlier read, which must not stay in force. So the
+/// read gets a result with no fields. Any other call stays open, and its outcome can be sent again.
+fn retire_stale(run: &mut OpenRun, call_id: &str, mut failure: Failure) -> Result<Failure, Failure> {
+    let guard = run.guard();
+    let tool = |call| guard.call(call).map(|(tool, _)| tool);
+    let has_result = |call| matches!(guard.outcome(call), Some(Outcome::Result(_)));
+    if let Some(read) = guard.open_call(call_id)
+        && (read.may_run && read.effect != Effect::Write && read.step.is_some())
+        && (0..guard.call_count()).any(|other| has_result(other) && tool(other) == tool(read.call))
+    {
+        run.record(
+            read.call,
+            Outcome::Result(Value::map([("<unreadable>", failure.error.as_str().into())])),
+        )?;
+        failure.error += "; the call's result is recorded as unreadable, since it may replace an earlier one";
+    }
+    Ok(failure)
 }
 
 #[derive(Deserialize, ToSchema)]
