@@ -136,3 +136,40 @@ def test_a_mistyped_address_is_not_printed(command, rules, address):
     for done in (command("replay", rules, address), command("log", "list", "--store", address)):
         assert done.returncode == 2 and "postgres://" in done.stderr
         assert "hunter2" not in done.stdout + done.stderr
+
+
+@pytest.mark.parametrize(
+    "address",
+    [
+        "postgres://ann:hunter2@127.0.0.1/log",
+        "postgres://127.0.0.1:5432/log?password=a@hunter2",
+        "postgres:/ann:hunter2@127.0.0.1/log",
+        "host=127.0.0.1 password=hunter2",
+    ],
+)
+def test_an_address_in_the_wrong_place_is_not_printed(command, rules, address, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path("tasks.json").write_text('[{"instruction": "Pay.", "actions": []}]')
+    lines = [
+        "check ?",
+        "test ?",
+        "serve ?",
+        "replay ? RULES",
+        "draft ?",
+        "draft tasks.json --tools ?",
+        "import ? --out out",
+        "import tasks.json --out ?",
+        "init --out ? -- true",
+        "proxy ? -- true",
+        "proxy RULES --servers ?",
+        "run ? pay-ann -- true",
+        "?",
+        "serve RULES ?",
+        "replay RULES tasks.json --level ?",
+    ]
+    names = ["log show ?", "serve RULES --listen ?", "replay RULES tasks.json --reference ?"]
+    for line in lines + names * ("://" in address):
+        done = command(*({"?": address, "RULES": rules}.get(word, word) for word in line.split()))
+        assert done.returncode == 2 and "…" in done.stderr, line
+        assert "hunter2" not in done.stdout + done.stderr, line
+    assert not list(tmp_path.rglob("*hunter2*"))

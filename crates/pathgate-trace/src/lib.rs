@@ -23,12 +23,14 @@ mod input;
 mod json;
 pub mod limits;
 mod ordered;
+mod password;
 mod reader;
 mod recorded;
 mod rules;
 
 pub use compose::{ComposeError, Draft, Import, draft, import};
 pub use formats::Format;
+pub use password::without_password;
 pub use reader::{Input, Reader};
 pub use recorded::{Origin, ReadError, Recorded};
 pub use rules::{RulesError, load_rules};

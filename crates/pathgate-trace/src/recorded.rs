@@ -4,7 +4,7 @@ use std::{fmt, path::Path, sync::Arc};
 
 use pathgate::{Trace, printable};
 
-use crate::Format;
+use crate::{Format, without_password};
 
 /// A trace, and where it came from.
 #[derive(Clone, Debug)]
@@ -58,6 +58,10 @@ impl ReadError {
         if let Some((cut, _)) = cause.char_indices().nth(SHOWN) {
             cause.replace_range(cut.., "…");
         }
-        Self { origin: origin.into(), cause: printable(&cause).into_owned() }
+        let mut origin = origin.into();
+        if let Some(shown) = without_password(&origin.path) {
+            origin.path = shown.into();
+        }
+        Self { origin, cause: printable(&cause).into_owned() }
     }
 }

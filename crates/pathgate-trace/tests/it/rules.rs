@@ -37,3 +37,10 @@ fn rules_that_cannot_be_read_say_why() {
     fs::File::create(root.path().join("huge.yaml")).and_then(|file| file.set_len(1 << 30)).unwrap();
     assert_has(&error(), "larger than 64 MB");
 }
+
+#[test]
+fn an_address_given_as_rules_is_named_without_its_password() {
+    let error = |path: &str| load_rules(path.as_ref()).unwrap_err().to_string();
+    assert!(error("postgres://ann:hunter2@db.example/log").starts_with("postgres://ann:…: "));
+    assert!(error(r"C:\ann@shop\rules").starts_with(r"C:\ann@shop\rules: "));
+}

@@ -1,0 +1,35 @@
+//! Keeps a database's password off the screen when its address is given in the wrong place.
+
+use std::ffi::OsString;
+use std::path::PathBuf;
+
+use anyhow::bail;
+use clap::ArgMatches;
+use pathgate::printable;
+use pathgate_trace::without_password;
+
+use crate::Result;
+
+/// The arguments that take an address or free text, and whose errors do not repeat it.
+const TAKE_ADDRESSES: [&str; 5] = ["store", "traces", "server", "params", "request"];
+
+/// Fails if an address with a password stands where it would be printed, or made into a file's name.
+pub fn refuse_misplaced(matches: &ArgMatches) -> Result<()> {
+    for id in matches.ids().map(clap::Id::as_str).filter(|id| !TAKE_ADDRESSES.contains(id)) {
+        let is_path = matches.try_get_many::<PathBuf>(id).is_ok();
+        let values = matches.get_raw(id).into_iter().flatten().map(|value| value.to_string_lossy());
+        // A run may well be named `user:ann@shop.example`.
+        let mut suspects = values.filter(|value| is_path || value.contains("://"));
+        if let Some(shown) = suspects.find_map(|value| without_password(&value)) {
+            let wanted = if is_path { "a path" } else { "a name" };
+            let shown = printable(&shown);
+            bail!("`{shown}` is an address, where {wanted} is wanted; an event log goes after `--store`");
+        }
+    }
+    matches.subcommand().map_or(Ok(()), |(_, inner)| refuse_misplaced(inner))
+}
+
+/// The command line with no password in it, for an error that quotes it.
+pub fn hidden(args: Vec<OsString>) -> impl Iterator<Item = OsString> {
+    args.into_iter().map(|arg| without_password(&arg.to_string_lossy()).map_or(arg, OsString::from))
+}
