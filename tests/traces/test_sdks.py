@@ -342,4 +342,4 @@ def test_spans(cli, record):
 def test_spans_without_arguments_never_conform(cli):
     recorded = MessageToDict(encode_spans(record_genai(include_content=False)))
     assert {code for codes in replay(cli, recorded).values() for code in codes} == {"invalid_call"}
-    assert "without arguments" in cli("replay", "rules.yaml", "run.json").stdout
+    assert "not recorded" in cli("replay", "rules.yaml", "run.json").stdout

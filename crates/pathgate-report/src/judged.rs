@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use pathgate::{
-    Asks, Call, Code, Decision, Guard, Labels, Level, Rules, StartError, Status, Step, Summary, Text, Trace,
-    Value, Verdict,
+    Asks, Call, Code, Comparison, Decision, Guard, Labels, Level, Rules, StartError, Status, Step, Summary,
+    Text, Trace, Value, Verdict,
 };
 use serde::Serialize;
 
@@ -39,6 +39,14 @@ pub struct Row {
     pub group: Group,
     pub labels: Labels,
     pub calls: Vec<CallRow>,
+    #[serde(flatten)]
+    pub comparison: ComparisonRow,
+}
+
+/// How a run compares with its reference. Without a reference, every field is null.
+#[derive(Debug, Serialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema), schema(as = Comparison))]
+pub struct ComparisonRow {
     pub same_sequence: Option<bool>,
     pub covers_in_order: Option<bool>,
     pub key_args_hit: Option<bool>,
@@ -58,6 +66,19 @@ pub struct CallRow {
     pub step: Option<usize>,
     /// The argument at fault.
     pub argument: Option<Text>,
+}
+
+impl From<Option<Comparison>> for ComparisonRow {
+    fn from(comparison: Option<Comparison>) -> Self {
+        Self {
+            same_sequence: comparison.map(|found| found.same_sequence),
+            covers_in_order: comparison.map(|found| found.covers_in_order),
+            key_args_hit: comparison.map(|found| found.key_args_hit),
+            extra_reads: comparison.map(|found| found.extra_reads),
+            extra_writes: comparison.map(|found| found.extra_writes),
+            missing_writes: comparison.map(|found| found.missing_writes),
+        }
+    }
 }
 
 impl<'r> Judged<'r> {
@@ -87,7 +108,6 @@ impl<'r> Judged<'r> {
     }
 
     pub fn row(&self) -> Row {
-        let comparison = self.summary.comparison.as_ref();
         Row {
             source: self.source.to_string(),
             line: self.line,
@@ -96,12 +116,7 @@ impl<'r> Judged<'r> {
             group: self.group,
             labels: self.trace.labels.clone(),
             calls: self.calls().map(|(call, decision)| self.call_row(call, decision)).collect(),
-            same_sequence: comparison.map(|found| found.same_sequence),
-            covers_in_order: comparison.map(|found| found.covers_in_order),
-            key_args_hit: comparison.map(|found| found.key_args_hit),
-            extra_reads: comparison.map(|found| found.extra_reads),
-            extra_writes: comparison.map(|found| found.extra_writes),
-            missing_writes: comparison.map(|found| found.missing_writes),
+            comparison: self.summary.comparison.into(),
         }
     }
 
@@ -121,15 +136,11 @@ impl<'r> Judged<'r> {
 
     pub(crate) fn call_row(&self, call: &Call, decision: &Decision) -> CallRow {
         let explanation = self.guard.explain(decision);
-        let mut reason = explanation.reason;
-        if call.args.is_null() && is_stop(decision) {
-            reason.push_str(" (the call was recorded without arguments)");
-        }
         CallRow {
             tool: call.tool.clone(),
             verdict: decision.code.verdict(),
             code: decision.code,
-            reason,
+            reason: explanation.reason,
             step: decision.step.map(|step| step + 1),
             argument: explanation.argument,
         }

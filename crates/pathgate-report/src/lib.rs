@@ -15,7 +15,7 @@ mod tally;
 pub mod text;
 
 pub use group::Group;
-pub use judged::{CallRow, Judged, Options, Row};
+pub use judged::{CallRow, ComparisonRow, Judged, Options, Row};
 pub use rate::{Percent, Rate};
 pub use report::{Blocker, Breakdown, Choice, Gate, Measure, Report, Rung, Slice};
 pub use sample::Sample;

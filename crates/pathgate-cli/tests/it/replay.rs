@@ -237,3 +237,11 @@ fn a_closed_pipe_ends_quietly_and_keeps_a_threshold_s_verdict() {
         assert_eq!(String::from_utf8(ended.stderr).unwrap().lines().count(), status as usize);
     }
 }
+
+#[test]
+fn a_call_without_arguments_is_explained_once() {
+    let run = json!({"reference": "change-address", "params": {"order": "A1"},
+                     "calls": [{"tool": "set_address", "args": null}]});
+    let reason = &report(&[run], &[])["run"]["calls"][0]["reason"];
+    assert_eq!(reason.to_string().matches("recorded").count(), 1, "{reason}");
+}

@@ -2,6 +2,7 @@
 
 use axum::extract::State;
 use pathgate::{Level, Mode, Start, Status, Trace, Value};
+use pathgate_report::ComparisonRow;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
@@ -56,17 +57,13 @@ pub async fn start_run(
     Ok(StartedRun { id: run.id().into() }.into())
 }
 
-/// How the run so far compares with its reference. Without a reference, only `status` is given.
+/// How the run so far compares with its reference.
 #[derive(Serialize, ToSchema)]
 pub struct RunSummary {
     #[schema(schema_with = views::statuses, required)]
     status: Status,
-    same_sequence: Option<bool>,
-    covers_in_order: Option<bool>,
-    key_args_hit: Option<bool>,
-    extra_reads: Option<usize>,
-    extra_writes: Option<usize>,
-    missing_writes: Option<usize>,
+    #[serde(flatten)]
+    comparison: ComparisonRow,
 }
 
 /// Compare a run with its reference.
@@ -77,16 +74,7 @@ pub struct RunSummary {
 ))]
 pub async fn get_run(_: Either, State(service): State<Shared>, Path(id): Path<String>) -> Reply<RunSummary> {
     let summary = service.store.run(&id).read(|guard| guard.finish()).await?;
-    let comparison = summary.comparison.as_ref();
-    Ok(axum::Json(RunSummary {
-        status: summary.status,
-        same_sequence: comparison.map(|it| it.same_sequence),
-        covers_in_order: comparison.map(|it| it.covers_in_order),
-        key_args_hit: comparison.map(|it| it.key_args_hit),
-        extra_reads: comparison.map(|it| it.extra_reads),
-        extra_writes: comparison.map(|it| it.extra_writes),
-        missing_writes: comparison.map(|it| it.missing_writes),
-    }))
+    Ok(RunSummary { status: summary.status, comparison: summary.comparison.into() }.into())
 }
 
 /// Get a run as a native trace, which `pathgate replay` reads.

@@ -21,6 +21,7 @@ pub(crate) struct Assembler {
     exchanges: exchanges::Log,
     spans: spans::Runs,
     has_reported: bool,
+    has_seen_references: bool,
     broken_in_a_row: usize,
 }
 
@@ -37,7 +38,15 @@ struct List {
 impl Assembler {
     pub(crate) fn new(file: Origin) -> Self {
         let (list, exchanges, spans) = Default::default();
-        Self { file, list, exchanges, spans, has_reported: false, broken_in_a_row: 0 }
+        Self {
+            file,
+            list,
+            exchanges,
+            spans,
+            has_reported: false,
+            has_seen_references: false,
+            broken_in_a_row: 0,
+        }
     }
 
     /// For a whole trace that did not pass through here.
@@ -72,6 +81,13 @@ impl Assembler {
             Part::Bracket => std::mem::take(&mut self.list).finish(emit),
             Part::Exchange(exchange) => self.exchanges.add(origin, *exchange, emit),
             Part::Spans(spans) => self.spans.add(&origin, spans, emit),
+            Part::References => {
+                self.list.has_gap = true;
+                if !std::mem::replace(&mut self.has_seen_references, true) {
+                    let cause = "this holds references, not a run; `pathgate import` reads it";
+                    emit(Err(ReadError::new(origin, cause)));
+                }
+            }
             Part::Broken(cause) => {
                 self.list.has_gap = true;
                 emit(Err(ReadError::new(origin, cause)));

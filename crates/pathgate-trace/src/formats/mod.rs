@@ -92,6 +92,8 @@ pub(crate) enum Part {
     Bracket,
     Exchange(Box<Exchange>),
     Spans(Vec<spans::Span>),
+    /// A task for `import`, where a run was wanted.
+    References,
     Broken(String),
 }
 
@@ -165,16 +167,21 @@ fn read_object(reader: &Reader, json: Json, found: &mut dyn FnMut(Part)) -> Resu
         found(Part::Trace(trace, format));
     } else if allows_messages && let Some(nested) = messages::nested(json) {
         read_value(reader, Document::parse(nested.as_bytes()).map_err(|error| error.cause)?.root(), found);
+    } else if holds_references(json) {
+        found(Part::References);
     } else {
         return Err(not_a_trace(reader, json));
     }
     Ok(())
 }
 
+fn holds_references(json: Json) -> bool {
+    json.any(&["eval_cases", "evalCases", "expected_tool_use", "evaluation_criteria", "user_scenario"])
+        .exists()
+        || (json.has("actions") && json.has("instruction"))
+}
+
 fn not_a_trace(reader: &Reader, json: Json) -> String {
-    if json.any(&["eval_cases", "evalCases", "expected_tool_use", "evaluation_criteria"]).exists() {
-        return "this holds references, not a run; `pathgate import` reads it".into();
-    }
     let keys: Vec<_> = json.entries().take(8).map(|(key, _)| format!("`{key}`")).collect();
     let found = match keys.is_empty() {
         true => format!("`{}`", json.raw().chars().take(40).collect::<String>()),

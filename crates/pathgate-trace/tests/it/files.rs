@@ -188,3 +188,15 @@ fn the_reference_may_come_from_a_named_label() {
         );
     }
 }
+
+#[test]
+fn a_file_of_tasks_is_sent_to_import_once() {
+    for task in [
+        r#"{"id": "1", "evaluation_criteria": {"actions": []}}"#,
+        r#"{"id": "1", "user_scenario": {}, "evaluation_criteria": null}"#,
+        r#"{"instruction": "Pay.", "actions": []}"#,
+    ] {
+        let found = requests(format!("[{}, {}]", [task; 2000].join(",\n"), native("run")));
+        assert_eq!(found, ["f:1: this holds references, not a run; `pathgate import` reads it", "run"]);
+    }
+}
