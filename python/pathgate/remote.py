@@ -89,7 +89,7 @@ class _Outcome:
         return _body({"call": self.decision.call}, **{self.key: self.encoded})
 
     def stand_in(self) -> bytes:
-        """As in a local guard, a result that cannot be held has no fields, and still replaces the one before."""
+        """As in a local guard, a result that cannot be held becomes a note, and replaces the one before."""
         note = {"<unreadable>": _TOO_LARGE} if self.key == "result" else _TOO_LARGE
         return _body({"call": self.decision.call, self.key: note})
 
@@ -249,6 +249,7 @@ class RemoteGuard:
                 # A proxy in front of the service may have a lower limit.
                 if failure.status != 413:
                     raise
+                was_tried = True
                 self._host.send("POST", path, outcome.stand_in())
         except ServiceError as failure:
             if failure.status != 409 and decision.may_run:

@@ -82,7 +82,7 @@ def test_bad_requests_name_their_cause(service):
         (f"{run}/calls", '{"tool": "read_mail", "tool": "pay"}', 400, "duplicate"),
         (f"{run}/calls/c2/outcome", {"result": 1}, 404, "no call"),
         (f"{run}/calls/c1/outcome", {}, 400, "either"),
-        (f"{run}/calls/c1/outcome", {"result": 1, "error": "x"}, 400, "either"),
+        (f"{run}/calls/c1/outcome", {"result": 1, "error": "x"}, 400, "both"),
         (f"{run}/calls/c1/outcome", {"result": 1, "call": 7}, 409, "another call"),
         ("/v2/runs", {}, 404, "no such path"),
     ]:

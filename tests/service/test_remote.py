@@ -161,14 +161,18 @@ def read_twice(service):
     return guard, guard.check("read_mail", {})
 
 
-def test_an_outcome_too_large_to_send_is_recorded_as_a_note(rules, serve):
+@pytest.mark.parametrize("meets_413", [False, True])
+def test_an_outcome_too_large_to_send_is_recorded_as_a_note(rules, serve, monkeypatch, meets_413):
+    if meets_413:
+        monkeypatch.setattr("pathgate.remote._BODY_BYTES", 64 << 20)
     rules.write_text(rules.read_text().replace("trusted: [id]", "trusted: [account]"))
-    guard, read = read_twice(serve())
+    guard, read = read_twice(service := serve())
     guard.record(read, {"account": "new", "scan": "x" * (33 << 20)})
     assert guard.check("pay", {"to": "old"}).code == "argument"
-    guard.record(guard.check("read_mail", {}), error="x" * (33 << 20))
-    _, unread, _, failed = guard.trace()["calls"]
-    assert "too large" in unread["result"]["<unreadable>"] and "too large" in failed["error"]
+    assert list(guard.trace()["calls"][1]["result"]) == ["<unreadable>"]
+    payer = start(service)
+    payer.record(payer.check("pay", PAYMENT), error="x" * (33 << 20))
+    assert payer.check("pay", PAYMENT).code == "retry"
 
 
 def test_an_outcome_that_was_not_delivered_goes_before_the_next_check(rules, serve):
