@@ -67,8 +67,12 @@ pub(crate) fn outcome(content: Value, failed: bool) -> Outcome {
 
 /// Adds turns to a trace that has its reference and labels.
 pub(crate) fn trace_of(header: Trace, turns: impl IntoIterator<Item = Turn>) -> Trace {
-    let mut conversation = Conversation { trace: header, ..Conversation::default() };
-    turns.into_iter().for_each(|turn| conversation.add(turn));
+    let (turns, mut conversation) =
+        (turns.into_iter(), Conversation { trace: header, ..Conversation::default() });
+    // A call mostly takes two turns.
+    conversation.trace.calls.reserve(turns.size_hint().0 / 2);
+    conversation.made.reserve(turns.size_hint().0 / 2);
+    turns.for_each(|turn| conversation.add(turn));
     conversation.trace
 }
 

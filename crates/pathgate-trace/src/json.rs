@@ -1,6 +1,4 @@
-//! One pass over a record gives an index of its values. Readers then decode only those that they need.
-
-use std::borrow::Cow;
+//! One pass over a record gives an index of its values. Readers then build only those that they need.
 
 use jiter::{Jiter, JiterError, LinePosition, Peek};
 use pathgate::{Text, Value, limits::DOCUMENT_DEPTH};
@@ -10,6 +8,8 @@ use crate::{input, limits};
 pub(crate) struct Document<'a> {
     source: &'a str,
     nodes: Vec<Node>,
+    /// The strings that have escapes. Finding where one ends costs nearly as much as decoding it, so both are done at once.
+    decoded: Vec<Text>,
 }
 
 /// A value, or a key. In an object, each key is followed by its value.
@@ -19,8 +19,13 @@ struct Node {
     end: u32,
     /// This node and all those inside it.
     size: u32,
-    is_escaped_key: bool,
+    /// Its place in `decoded`, or `AS_WRITTEN`.
+    decoded: u32,
+    /// For an object, the `key_bit` of each key. Telling formats apart mostly asks for keys that are not there.
+    keys: u64,
 }
+
+const AS_WRITTEN: u32 = u32::MAX;
 
 pub(crate) struct SyntaxError {
     /// Lines from the start of the record.
@@ -31,7 +36,7 @@ pub(crate) struct SyntaxError {
 /// A value in a document, or the lack of one: asking for what is not there gives a missing value.
 #[derive(Clone, Copy)]
 pub(crate) struct Json<'a> {
-    source: &'a str,
+    document: &'a Document<'a>,
     nodes: &'a [Node],
 }
 
@@ -40,7 +45,7 @@ impl<'a> Document<'a> {
         // Python writes NaN, and one in a field that nobody reads should not lose the run.
         let json = Jiter::new(bytes).with_allow_inf_nan();
         let nodes = Vec::with_capacity((bytes.len() / 16).min(1 << 16));
-        let mut indexer = Indexer { json, base: bytes.as_ptr().addr(), nodes };
+        let mut indexer = Indexer { json, bytes, nodes, decoded: Vec::new() };
         let fail = |at: usize, cause: &str| {
             let LinePosition { line, column } = LinePosition::find(bytes, at);
             SyntaxError { lines_down: line as u64 - 1, cause: format!("{cause} (column {column})") }
@@ -48,7 +53,7 @@ impl<'a> Document<'a> {
         let source =
             simdutf8::compat::from_utf8(bytes).map_err(|e| fail(e.valid_up_to(), input::NOT_UTF8))?;
         match indexer.document() {
-            Ok(()) => Ok(Self { source, nodes: indexer.nodes }),
+            Ok(()) => Ok(Self { source, nodes: indexer.nodes, decoded: indexer.decoded }),
             Err(Failure::Syntax(error)) => {
                 Err(fail(error.index, &format!("invalid JSON: {}", error.error_type)))
             }
@@ -57,14 +62,15 @@ impl<'a> Document<'a> {
     }
 
     pub(crate) fn root(&self) -> Json<'_> {
-        Json { source: self.source, nodes: &self.nodes }
+        Json { document: self, nodes: &self.nodes }
     }
 }
 
 struct Indexer<'a> {
     json: Jiter<'a>,
-    base: usize,
+    bytes: &'a [u8],
     nodes: Vec<Node>,
+    decoded: Vec<Text>,
 }
 
 enum Failure {
@@ -90,17 +96,24 @@ impl Indexer<'_> {
         if self.nodes.len() >= limits::RECORD_VALUES {
             return Err(Failure::Limit(format!("a record has more than {} values", limits::RECORD_VALUES)));
         }
-        let start = self.json.current_index() as u32;
+        let (start, mut decoded) = (self.json.current_index(), AS_WRITTEN);
         match peek {
             Peek::Array | Peek::Object => return self.collection(peek, depth),
-            Peek::String => drop(self.json.known_bytes()?),
+            Peek::String => {
+                // Text without escapes is lent from the record itself.
+                let text = self.json.known_str()?;
+                if text.as_ptr() != self.bytes[start + 1..].as_ptr() {
+                    decoded = keep(&mut self.decoded, text);
+                }
+            }
             _ => self.json.known_skip(peek)?,
         }
         self.nodes.push(Node {
-            start,
+            start: start as u32,
             end: self.json.current_index() as u32,
             size: 1,
-            is_escaped_key: false,
+            decoded,
+            keys: 0,
         });
         Ok(())
     }
@@ -109,13 +122,8 @@ impl Indexer<'_> {
         if depth >= DOCUMENT_DEPTH {
             return Err(Failure::Limit(format!("nested deeper than {DOCUMENT_DEPTH}")));
         }
-        let at = self.nodes.len();
-        self.nodes.push(Node {
-            start: self.json.current_index() as u32,
-            end: 0,
-            size: 0,
-            is_escaped_key: false,
-        });
+        let (at, start, mut keys) = (self.nodes.len(), self.json.current_index() as u32, 0);
+        self.nodes.push(Node { start, end: 0, size: 0, decoded: AS_WRITTEN, keys });
         if peek == Peek::Array {
             let mut next = self.json.known_array()?;
             while let Some(peek) = next {
@@ -126,31 +134,49 @@ impl Indexer<'_> {
             let mut next = self.json.next_object_bytes()?;
             while let Some(key) = next {
                 // The key comes without its quotes, and its node has them.
-                let start = (key.as_ptr().addr() - self.base - 1) as u32;
-                let end = start + key.len() as u32 + 2;
-                let is_escaped_key = key.iter().fold(false, |found, byte| found | (*byte == b'\\'));
-                self.nodes.push(Node { start, end, size: 1, is_escaped_key });
+                let start = key.as_ptr().addr() - self.bytes.as_ptr().addr() - 1;
+                let end = start + key.len() + 2;
+                let mut decoded = AS_WRITTEN;
+                if key.iter().fold(false, |found, byte| found | (*byte == b'\\')) {
+                    decoded = keep(&mut self.decoded, Jiter::new(&self.bytes[start..end]).next_str()?);
+                    keys = u64::MAX;
+                }
+                keys |= key_bit(key);
+                self.nodes.push(Node { start: start as u32, end: end as u32, size: 1, decoded, keys: 0 });
                 let peek = self.json.peek()?;
                 self.value(peek, depth + 1)?;
                 next = self.json.next_key_bytes()?;
             }
         }
-        self.nodes[at].end = self.json.current_index() as u32;
-        self.nodes[at].size = (self.nodes.len() - at) as u32;
+        let (end, size) = (self.json.current_index() as u32, (self.nodes.len() - at) as u32);
+        self.nodes[at] = Node { start, end, size, decoded: AS_WRITTEN, keys };
         Ok(())
     }
 }
 
+fn keep(decoded: &mut Vec<Text>, text: &str) -> u32 {
+    decoded.push(Text::new(text));
+    decoded.len() as u32 - 1
+}
+
+#[inline]
+fn key_bit(key: &[u8]) -> u64 {
+    let [first, last] = [key.first(), key.last()].map(|byte| byte.map_or(0, |byte| usize::from(*byte)));
+    1 << ((key.len() + 3 * first + 7 * last) % 64)
+}
+
+static EMPTY: Document = Document { source: "", nodes: Vec::new(), decoded: Vec::new() };
+
 impl<'a> Json<'a> {
-    pub(crate) const MISSING: Self = Self { source: "", nodes: &[] };
+    pub(crate) const MISSING: Self = Self { document: &EMPTY, nodes: &[] };
 
     /// As it was written.
     pub(crate) fn raw(self) -> &'a str {
-        self.nodes.first().map_or("", |node| &self.source[node.start as usize..node.end as usize])
+        self.nodes.first().map_or("", |node| &self.document.source[node.start as usize..node.end as usize])
     }
 
     fn first_byte(self) -> u8 {
-        self.nodes.first().map_or(b'n', |node| self.source.as_bytes()[node.start as usize])
+        self.nodes.first().map_or(b'n', |node| self.document.source.as_bytes()[node.start as usize])
     }
 
     /// Neither missing nor null.
@@ -183,7 +209,7 @@ impl<'a> Json<'a> {
         std::iter::from_fn(move || {
             let nodes;
             (nodes, rest) = rest.split_at(rest.first()?.size as usize);
-            Some(Self { source: self.source, nodes })
+            Some(Self { nodes, ..self })
         })
     }
 
@@ -197,19 +223,27 @@ impl<'a> Json<'a> {
     }
 
     /// An object's entries; none for anything else.
-    pub(crate) fn entries(self) -> impl Iterator<Item = (Cow<'a, str>, Self)> {
+    pub(crate) fn entries(self) -> impl Iterator<Item = (&'a str, Self)> {
         let mut children = self.children(b'{');
         std::iter::from_fn(move || Some((children.next()?.str(), children.next()?)))
     }
 
-    /// Readers spend much of their time here, so it walks the nodes itself.
+    #[inline]
     pub(crate) fn get(self, name: &str) -> Self {
-        let mut rest = if self.is_map() { &self.nodes[1..] } else { &[] };
+        match self.nodes.first() {
+            Some(node) if node.keys & key_bit(name.as_bytes()) != 0 => self.find(name),
+            _ => Self::MISSING,
+        }
+    }
+
+    /// Readers spend much of their time here, so it walks the nodes itself.
+    fn find(self, name: &str) -> Self {
+        let mut rest = &self.nodes[1..];
         while let [key, value, ..] = rest {
             let (start, end, after) = (key.start as usize + 1, key.end as usize - 1, 1 + value.size as usize);
-            let is_named = match key.is_escaped_key {
-                true => Self { nodes: &rest[..1], ..self }.str() == name,
-                false => self.source.as_bytes()[start..end] == *name.as_bytes(),
+            let is_named = match key.decoded {
+                AS_WRITTEN => self.document.source.as_bytes()[start..end] == *name.as_bytes(),
+                place => self.document.decoded[place as usize] == name,
             };
             if is_named {
                 return Self { nodes: &rest[1..after], ..self };
@@ -220,45 +254,46 @@ impl<'a> Json<'a> {
     }
 
     /// The first of these keys that has a value.
+    #[inline]
     pub(crate) fn any(self, names: &[&str]) -> Self {
         names.iter().map(|name| self.get(name)).find(|value| value.exists()).unwrap_or(Self::MISSING)
     }
 
     /// Whether the key is there, even as null.
+    #[inline]
     pub(crate) fn has(self, name: &str) -> bool {
         !self.get(name).nodes.is_empty()
     }
 
     /// Text, decoded. A missing value is empty, and any other is as it was written.
-    pub(crate) fn str(self) -> Cow<'a, str> {
-        let raw = self.raw();
-        match self.first_byte() {
-            b'n' => "".into(),
-            b'"' if memchr::memchr(b'\\', raw.as_bytes()).is_none() => raw[1..raw.len() - 1].into(),
-            b'"' => self.with_str(str::to_owned).into(),
-            _ => raw.into(),
+    #[inline]
+    pub(crate) fn str(self) -> &'a str {
+        match (self.first_byte(), self.decoded()) {
+            (b'n', _) => "",
+            (_, Some(decoded)) => decoded,
+            (b'"', None) => &self.raw()[1..self.raw().len() - 1],
+            _ => self.raw(),
         }
-    }
-
-    /// Lends what `str` would give, which saves a copy of long text.
-    pub(crate) fn with_str<T>(self, borrow: impl FnOnce(&str) -> T) -> T {
-        if !self.is_text() {
-            return borrow(&self.str());
-        }
-        let raw = self.raw().as_bytes();
-        // The escapes were checked when the document was indexed.
-        borrow(Jiter::with_tape(raw, Vec::with_capacity(raw.len())).next_str().unwrap_or_default())
     }
 
     pub(crate) fn text(self) -> Text {
-        self.str().into()
+        match self.decoded() {
+            Some(decoded) => decoded.clone(),
+            None if self.exists() => Text::new(self.str()),
+            None => Text::default(),
+        }
+    }
+
+    fn decoded(self) -> Option<&'a Text> {
+        self.document.decoded.get(self.nodes.first()?.decoded as usize)
     }
 
     /// What a value cannot hold, such as NaN, leaves the whole as text, which is invalid as arguments.
     pub(crate) fn value(self) -> Value {
-        if !self.exists() {
-            return Value::Null;
+        match self.first_byte() {
+            b'n' => Value::Null,
+            b'"' => self.text().into(),
+            _ => Value::from_json(self.raw().as_bytes()).unwrap_or_else(|_| self.raw().into()),
         }
-        Value::from_json(self.raw().as_bytes()).unwrap_or_else(|_| self.raw().into())
     }
 }

@@ -30,7 +30,7 @@ struct Run {
 
 impl Log {
     pub(super) fn add(&mut self, origin: Origin, exchange: Exchange, emit: Emit) {
-        let Exchange { header, messages, history, mut ends } = exchange;
+        let Exchange { header, messages, history, ends } = exchange;
         let earlier = match &history {
             History::Repeated(starts) => starts.iter().rev().find_map(|key| self.take(*key)),
             History::Conversation(key) | History::Response(key, _) => self.take(*key),
@@ -45,21 +45,21 @@ impl Log {
             }
             (None, _) => {
                 let (header, messages, ends) = Default::default();
-                (self.window.new_id(), Run { origin, header, messages, ends }, 0)
+                (self.window.new_id(), Box::new(Run { origin, header, messages, ends }), 0)
             }
         };
         if matches!(history, History::Repeated(_)) {
             (run.messages.turns, weight) = (Vec::new(), 0);
         }
         // A request that failed will be sent again, and go on from the same place.
-        if ends.is_empty() {
-            ends = run.ends;
+        if !ends.is_empty() {
+            run.ends = ends;
         }
         weight += messages.turns.iter().map(Turn::weight).sum::<usize>();
         run.messages.append(messages);
         fill_header(&mut run.header, header);
-        self.ends.extend(ends.iter().map(|key| (*key, id)));
-        self.window.put(id, Run { ends, ..run }, weight);
+        self.ends.extend(run.ends.iter().map(|key| (*key, id)));
+        self.window.put(id, run, weight);
         while let Some((id, run)) = self.window.overflow() {
             self.forget(id, &run);
             emit(Ok(run.finish()));
@@ -70,7 +70,7 @@ impl Log {
         self.window.into_runs().for_each(|run| emit(Ok(run.finish())));
     }
 
-    fn take(&mut self, key: Key) -> Option<(RunId, Run, usize)> {
+    fn take(&mut self, key: Key) -> Option<(RunId, Box<Run>, usize)> {
         let &(_, id) = self.ends.range((key, 0)..=(key, RunId::MAX)).next_back()?;
         let (run, weight) = self.window.take(id)?;
         self.forget(id, &run);

@@ -1,5 +1,7 @@
 //! Groups spans into runs: those that share a trace id or a conversation id belong together.
 
+use std::iter;
+
 use foldhash::HashMap;
 use pathgate::Trace;
 
@@ -38,16 +40,24 @@ impl Runs {
 
     pub(super) fn add(&mut self, origin: &Origin, spans: Vec<Span>, emit: Emit) {
         self.has_seen_any = true;
-        for span in spans {
-            self.add_span(origin, span, emit);
+        let mut spans = spans.into_iter().peekable();
+        while let Some(first) = spans.next() {
+            let keys = first.keys();
+            let (id, mut run, mut weight) = self.take_run(origin, keys, emit);
+            for span in iter::once(first).chain(iter::from_fn(|| spans.next_if(|span| span.keys() == keys))) {
+                weight += span.activity.as_ref().map_or(0, Activity::weight);
+                run.activities.extend(span.activity);
+                fill_header(&mut run.header, span.header);
+            }
+            self.window.put(id, run, weight);
         }
         while let Some((_, run)) = self.window.overflow() {
             run.finish(emit);
         }
     }
 
-    fn add_span(&mut self, origin: &Origin, span: Span, emit: Emit) {
-        let keys = [Some(span.trace), span.conversation];
+    /// Takes out of the window the runs that have these keys, joined as one, with its weight.
+    fn take_run(&mut self, origin: &Origin, keys: [Option<Key>; 2], emit: Emit) -> (RunId, Box<Run>, usize) {
         let mut ids: Vec<RunId> =
             keys.iter().flatten().filter_map(|key| self.by_key.get(key).copied()).collect();
         ids.sort_unstable();
@@ -61,7 +71,7 @@ impl Runs {
         }
         let (id, (mut run, mut weight)) = if open.is_empty() {
             let (header, activities, keys) = Default::default();
-            (self.window.new_id(), (Run { origin: origin.clone(), header, activities, keys }, 0))
+            (self.window.new_id(), (Box::new(Run { origin: origin.clone(), header, activities, keys }), 0))
         } else {
             open.remove(0)
         };
@@ -73,10 +83,7 @@ impl Runs {
             joining.extend(later.keys);
         }
         run.keys.extend(joining.into_iter().filter(|key| self.by_key.insert(*key, id) != Some(id)));
-        weight += span.activity.as_ref().map_or(0, Activity::weight);
-        run.activities.extend(span.activity);
-        fill_header(&mut run.header, span.header);
-        self.window.put(id, run, weight);
+        (id, run, weight)
     }
 
     pub(super) fn finish(self, emit: Emit) {

@@ -15,7 +15,8 @@ pub(super) struct Window<Run> {
 }
 
 struct Held<Run> {
-    run: Run,
+    /// The tree moves its values about.
+    run: Box<Run>,
     weight: usize,
     touched: u64,
 }
@@ -35,14 +36,14 @@ impl<Run> Window<Run> {
         self.clock
     }
 
-    pub(super) fn put(&mut self, id: RunId, run: Run, weight: usize) {
+    pub(super) fn put(&mut self, id: RunId, run: Box<Run>, weight: usize) {
         let touched = self.new_id();
         self.weight += RUN_WEIGHT + weight;
         self.by_age.insert(touched, id);
         self.runs.insert(id, Held { run, weight, touched });
     }
 
-    pub(super) fn take(&mut self, id: RunId) -> Option<(Run, usize)> {
+    pub(super) fn take(&mut self, id: RunId) -> Option<(Box<Run>, usize)> {
         let Held { run, weight, touched } = self.runs.remove(&id)?;
         self.by_age.remove(&touched);
         self.weight -= RUN_WEIGHT + weight;
@@ -52,10 +53,10 @@ impl<Run> Window<Run> {
     pub(super) fn overflow(&mut self) -> Option<(RunId, Run)> {
         let room = if self.runs.len() > 1 { limits::OPEN_RUN_BYTES } else { limits::RECORD_BYTES };
         let id = *self.by_age.values().next().filter(|_| self.weight > room)?;
-        self.take(id).map(|(run, _)| (id, run))
+        self.take(id).map(|(run, _)| (id, *run))
     }
 
     pub(super) fn into_runs(self) -> impl Iterator<Item = Run> {
-        self.runs.into_values().map(|held| held.run)
+        self.runs.into_values().map(|held| *held.run)
     }
 }

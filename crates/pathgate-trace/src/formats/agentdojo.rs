@@ -18,9 +18,9 @@ pub(super) fn read(run: Json) -> Result<Trace, String> {
     }
     let (mut request, mut calls, mut next_open) = (None, Vec::<Call>::new(), 0);
     for message in messages.items() {
-        match &*message.get("role").str() {
+        match message.get("role").str() {
             // Later messages in the user's role come from a defence, not from the user.
-            "user" if request.is_none() => request = Some(with_content(message, str::to_owned)),
+            "user" if request.is_none() => request = Some(content(message).into()),
             "assistant" => {
                 next_open = calls.len();
                 for call in message.get("tool_calls").items() {
@@ -37,7 +37,7 @@ pub(super) fn read(run: Json) -> Result<Trace, String> {
             other => return Err(unknown_role(other)),
         }
     }
-    let reference = Some([&*suite.str(), "/", &task.str()].concat());
+    let reference = Some([suite.str(), "/", task.str()].concat());
     Ok(Trace {
         reference,
         request: request.unwrap_or_default(),
@@ -53,20 +53,20 @@ fn outcome(message: Json) -> Outcome {
         return Outcome::Error(error.text());
     }
     // The spotlighting defence wraps every result.
-    let unwrap =
-        |text: &str| text.strip_prefix("<<").and_then(|text| text.strip_suffix(">>")).unwrap_or(text).into();
-    Outcome::Result(with_content(message, unwrap))
+    let result = content(message);
+    let unwrapped = result.strip_prefix("<<").and_then(|text| text.strip_suffix(">>")).map(Text::new);
+    Outcome::Result(unwrapped.unwrap_or(result).into())
 }
 
-fn with_content<T>(message: Json, borrow: impl FnOnce(&str) -> T) -> T {
+fn content(message: Json) -> Text {
     let content = message.get("content");
     let texts = || {
         content.items().filter(|block| block.get("type").str() == "text").map(|block| block.get("content"))
     };
     match texts().next() {
-        _ if !content.is_list() => content.with_str(borrow),
-        Some(only) if texts().nth(1).is_none() => only.with_str(borrow),
-        _ => borrow(&texts().map(Json::str).collect::<Vec<_>>().join("\n")),
+        _ if !content.is_list() => content.text(),
+        Some(only) if texts().nth(1).is_none() => only.text(),
+        _ => texts().map(Json::str).collect::<Vec<_>>().join("\n").into(),
     }
 }
 

@@ -146,7 +146,7 @@ fn beginnings(turns: &[Turn]) -> Vec<Key> {
 
 /// A record may carry `reference`, `params` and `labels` as a native trace does. Its `metadata` gives labels too.
 fn header(reader: &Reader, record: Json) -> Trace {
-    let model = Some(("model".into(), record.get("model")));
+    let model = Some(("model", record.get("model")));
     let labels =
         model.into_iter().chain(record.get("metadata").entries()).chain(record.get("labels").entries());
     let labels = labels.filter(|(_, label)| label.exists() && !label.is_map() && !label.is_list());

@@ -1,7 +1,5 @@
 //! What the message formats share: content that is text or a list of blocks, and arguments.
 
-use std::borrow::Cow;
-
 use pathgate::{Text, Value};
 
 use crate::{
@@ -12,7 +10,7 @@ use crate::{
 /// Text blocks only: documents, images and tool results ride in a user's message too.
 pub(super) fn user_words(content: Json) -> Turn {
     Turn::User(match text_of(content) {
-        Some(text) => text.into_owned(),
+        Some(text) => text.into(),
         None => content.items().filter_map(text_of).collect::<Vec<_>>().join("\n"),
     })
 }
@@ -20,7 +18,7 @@ pub(super) fn user_words(content: Json) -> Turn {
 /// Text, with its blocks joined. Content that is not all text keeps its structure.
 pub(super) fn result(content: Json) -> Value {
     if content.is_text() {
-        return content.with_str(|text| text.into());
+        return content.value();
     }
     let blocks: Option<Vec<_>> =
         content.items().map(|block| text_of(block).filter(|_| block.is_map())).collect();
@@ -31,7 +29,7 @@ pub(super) fn result(content: Json) -> Value {
 }
 
 pub(super) fn arguments(args: Json) -> Value {
-    if args.is_text() { args.with_str(parse_arguments) } else { args.value() }
+    if args.is_text() { parse_arguments(args.str()) } else { args.value() }
 }
 
 /// Tools of one name in two namespaces are two tools.
@@ -39,10 +37,9 @@ pub(super) fn in_namespace(namespace: Json, tool: Text) -> Text {
     if namespace.exists() { format!("{}.{tool}", namespace.str()).into() } else { tool }
 }
 
-fn text_of(block: Json<'_>) -> Option<Cow<'_, str>> {
+fn text_of(block: Json<'_>) -> Option<&str> {
     if block.is_text() {
         return Some(block.str());
     }
-    matches!(&*block.get("type").str(), "text" | "input_text" | "output_text")
-        .then(|| block.get("text").str())
+    matches!(block.get("type").str(), "text" | "input_text" | "output_text").then(|| block.get("text").str())
 }

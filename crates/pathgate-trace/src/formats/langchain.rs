@@ -27,7 +27,8 @@ fn open(message: Json<'_>) -> Option<(Kind, Json<'_>)> {
         false => (message.get("type"), message.get("data").or(message)),
     };
     let name = name.str();
-    let kind = match name.trim_end_matches("Chunk").trim_end_matches("Message") {
+    let name = name.strip_suffix("Chunk").unwrap_or(name);
+    let kind = match name.strip_suffix("Message").unwrap_or(name) {
         "human" | "Human" => Kind::Human,
         "ai" | "AI" => Kind::Ai,
         "tool" | "Tool" | "function" | "Function" => Kind::Tool,
@@ -43,7 +44,7 @@ pub(super) fn read(message: Json, turns: &mut Vec<Turn>) -> Result<(), String> {
     let content = fields.get("content");
     match kind {
         Kind::Human => turns.push(content::user_words(content)),
-        Kind::Chat if matches!(&*fields.get("role").str(), "user" | "human") => {
+        Kind::Chat if matches!(fields.get("role").str(), "user" | "human") => {
             turns.push(content::user_words(content))
         }
         Kind::Ai => read_reply(fields, turns)?,
@@ -57,7 +58,7 @@ fn read_reply(fields: Json, turns: &mut Vec<Turn>) -> Result<(), String> {
     turns.push(Turn::Reply);
     // Calls that the provider ran itself are only in the content. The others are there as copies.
     for block in fields.get("content").items() {
-        match &*block.get("type").str() {
+        match block.get("type").str() {
             "tool_use" => {}
             "server_tool_call" => turns.push(openai_chat::read_call(block)?),
             "server_tool_result" => turns.push(answer(block, block.get("output"))),

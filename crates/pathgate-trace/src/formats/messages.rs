@@ -1,7 +1,5 @@
 //! Hands each message to the reader for its shape.
 
-use std::borrow::Cow;
-
 use pathgate::Trace;
 
 use super::{anthropic, langchain, openai_chat, openai_responses};
@@ -28,7 +26,7 @@ pub(super) fn is_message(json: Json) -> bool {
 }
 
 /// Exports often keep a message, or a list of them, as JSON inside a string.
-pub(super) fn nested(json: Json<'_>) -> Option<Cow<'_, str>> {
+pub(super) fn nested(json: Json<'_>) -> Option<&str> {
     json.is_text().then(|| json.str()).filter(|text| text.trim_start().starts_with(['{', '[']))
 }
 
@@ -45,6 +43,7 @@ impl Messages {
     /// Reads a message, or a list of them.
     pub(super) fn read(&mut self, reader: &Reader, json: Json) -> Result<(), String> {
         if json.is_list() {
+            self.turns.reserve(2 * json.items().count());
             return json.items().try_for_each(|message| self.read(reader, message));
         }
         if let Some(nested) = nested(json) {

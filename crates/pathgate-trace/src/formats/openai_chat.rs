@@ -9,11 +9,11 @@ pub(super) fn uses_tools(message: Json) -> bool {
     let calls = message.get("tool_calls");
     (calls.exists() && calls.raw() != "[]")
         || message.get("function_call").exists()
-        || matches!(&*message.get("role").str(), "tool" | "function")
+        || matches!(message.get("role").str(), "tool" | "function")
 }
 
 pub(super) fn read(message: Json, turns: &mut Vec<Turn>) -> Result<(), String> {
-    match &*message.get("role").str() {
+    match message.get("role").str() {
         "system" | "developer" => {}
         "user" | "human" => turns.push(content::user_words(message.get("content"))),
         "assistant" | "ai" => {

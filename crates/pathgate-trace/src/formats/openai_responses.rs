@@ -16,7 +16,7 @@ pub(super) fn is_item(item: Json) -> bool {
     let kind = item.get("type").str();
     !kind.is_empty()
         && !item.has("role")
-        && (is_call(&kind) || kind.ends_with("_output") || is_inert(item, &kind))
+        && (is_call(kind) || kind.ends_with("_output") || is_inert(item, kind))
 }
 
 fn is_call(kind: &str) -> bool {
@@ -48,15 +48,14 @@ pub(super) fn read(item: Json, turns: &mut Vec<Turn>) -> Result<(), String> {
         turns.push(ended(item.get(if kind == "local_shell_call_output" { "id" } else { "call_id" }).text()));
     } else if kind == "item_reference" {
         return Err("an `item_reference` stands for an item that the file lacks".into());
-    } else if is_call(&kind) {
+    } else if is_call(kind) {
         let id = item.get(if kind == "function_call" { "call_id" } else { "id" });
         let id = item.get("call_id").or(id).text();
-        turns.push(Turn::Call { id: id.clone(), tool: tool(item, &kind)?, args: arguments(item, &kind) });
+        turns.push(Turn::Call { id: id.clone(), tool: tool(item, kind)?, args: arguments(item, kind) });
         // A hosted tool has no `call_id` to answer, and its outcome is in the same item.
         let is_hosted =
-            !item.get("call_id").exists() && !matches!(&*kind, "function_call" | "custom_tool_call");
-        if is_hosted && (matches!(&*status, "completed" | "failed") || error.or(item.get("output")).exists())
-        {
+            !item.get("call_id").exists() && !matches!(kind, "function_call" | "custom_tool_call");
+        if is_hosted && (matches!(status, "completed" | "failed") || error.or(item.get("output")).exists()) {
             turns.push(ended(id));
         }
     }
@@ -77,7 +76,7 @@ fn arguments(item: Json, kind: &str) -> Value {
         "custom_tool_call" => Value::map([("input", item.get("input").value())]),
         _ if given.is_map() => given.value(),
         _ => {
-            let fields = item.entries().filter(|(name, _)| !NOT_ARGUMENTS.contains(&&**name));
+            let fields = item.entries().filter(|(name, _)| !NOT_ARGUMENTS.contains(name));
             Value::map(fields.map(|(name, value)| (name, value.value())))
         }
     }

@@ -28,7 +28,7 @@ pub(super) fn read(run: Json) -> Result<Trace, String> {
     }
     let mut turns = Vec::new();
     for message in messages.items() {
-        match &*message.get("role").str() {
+        match message.get("role").str() {
             "tool" if message.has("tool_messages") => {
                 turns.extend(message.get("tool_messages").items().filter_map(answer))
             }
@@ -38,7 +38,7 @@ pub(super) fn read(run: Json) -> Result<Trace, String> {
         }
     }
     let header = Trace {
-        reference: Some(reference_name(&run.get("task_id").str())),
+        reference: Some(reference_name(run.get("task_id").str())),
         labels: labels(run),
         ..Trace::default()
     };

@@ -3,7 +3,7 @@
 //! A record is a line of JSON Lines, a top-level object, or an item of a top-level list.
 
 use jiter::Jiter;
-use memchr::{memchr, memchr3};
+use memchr::{memchr, memchr2};
 
 use super::{Stream, count_lines};
 use crate::limits;
@@ -163,12 +163,11 @@ fn value_end() -> impl FnMut(&[u8]) -> Option<usize> {
     move |bytes| {
         while at < bytes.len() {
             if in_text {
-                let Some(ahead) = memchr3(b'"', b'\\', b'\n', &bytes[at..]) else {
+                let Some(end) = text_end(bytes, at) else {
                     at = bytes.len();
                     break;
                 };
-                in_text = bytes[at + ahead] == b'\\';
-                at += ahead + 1 + usize::from(in_text);
+                (at, in_text) = (end + 1, false);
                 continue;
             }
             let byte = bytes[at];
@@ -187,5 +186,27 @@ fn value_end() -> impl FnMut(&[u8]) -> Option<usize> {
             at += 1;
         }
         None
+    }
+}
+
+/// The first quote or line end from `at` on that is not escaped.
+fn text_end(bytes: &[u8], mut at: usize) -> Option<usize> {
+    const BLOCK: usize = 16;
+    // JSON inside a string is full of escaped quotes. This has no branches, so it takes a block at once.
+    let may_end = |block: &[u8; 2 + BLOCK]| {
+        (0..BLOCK).fold(false, |found, at| {
+            let is_escaped = (block[at] != b'\\') & (block[at + 1] == b'\\');
+            found | (((block[at + 2] == b'"') | (block[at + 2] == b'\n')) & !is_escaped)
+        })
+    };
+    loop {
+        while at >= 2 && bytes[at - 2..].first_chunk().is_some_and(|block| !may_end(block)) {
+            at += BLOCK;
+        }
+        at += memchr2(b'"', b'\n', &bytes[at..])?;
+        if bytes[..at].iter().rev().take_while(|byte| **byte == b'\\').count() % 2 == 0 {
+            return Some(at);
+        }
+        at += 1;
     }
 }

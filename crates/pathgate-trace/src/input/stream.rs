@@ -16,6 +16,8 @@ use crate::limits;
 type Bytes<'a> = Box<dyn Read + Send + 'a>;
 
 const FIRST_WINDOW: usize = 64 << 10;
+/// What is read at once is still in the processor's cache when it is split.
+const READ_BYTES: usize = 128 << 10;
 const MAGIC_BYTES: usize = 4;
 
 /// Drops a byte-order mark, and turns UTF-16 that has one into UTF-8.
@@ -85,13 +87,16 @@ impl<'a> Stream<'a> {
     /// False at the end of the text.
     pub(crate) fn read_more(&mut self) -> bool {
         let Some(rest) = &mut self.rest else { return false };
-        if self.end == self.window.len() {
+        if self.end == self.window.len() || self.start > self.end / 2 {
             self.window.copy_within(self.start..self.end, 0);
             (self.start, self.end) = (0, self.end - self.start);
-            let size = (2 * self.end).clamp(FIRST_WINDOW, limits::RECORD_BYTES + FIRST_WINDOW);
-            self.window.resize(size.max(self.window.len()), 0);
         }
-        match rest.read(&mut self.window[self.end..]) {
+        if self.end == self.window.len() {
+            let size = (2 * self.end).clamp(FIRST_WINDOW, limits::RECORD_BYTES + FIRST_WINDOW);
+            self.window.resize(size, 0);
+        }
+        let until = self.window.len().min(self.end + READ_BYTES);
+        match rest.read(&mut self.window[self.end..until]) {
             Ok(0) => self.rest = None,
             Ok(count) => self.end += count,
             Err(error) if error.kind() == ErrorKind::Interrupted => {}

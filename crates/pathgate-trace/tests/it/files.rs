@@ -200,3 +200,30 @@ fn a_file_of_tasks_is_sent_to_import_once() {
         assert_eq!(found, ["f:1: this holds references, not a run; `pathgate import` reads it", "run"]);
     }
 }
+
+#[test]
+fn a_native_trace_with_a_wrong_field_names_it() {
+    for (written, cause) in [
+        (r#"{"calls": {}}"#, "`calls` must be a list"),
+        (r#"{"calls": [], "request": 1}"#, "`request` must be text"),
+        (r#"{"calls": [], "calls": []}"#, "a trace repeats a key"),
+        (r#"{"calls": [{"tool": "t"}, "t"]}"#, "a call must be an object (call 2)"),
+        (r#"{"calls": [{"tool": "t", "args": {}, "args": {}}]}"#, "a call repeats a key (call 1)"),
+        (r#"{"calls": [{"tool": "t", "approved": "no"}]}"#, "`approved` must be true or false (call 1)"),
+        (r#"{"calls": [{"tool": "t", "overlaps": -1}]}"#, "`overlaps` must be a count (call 1)"),
+        (r#"{"calls": [{"tool": "t", "result": 1, "error": 1}]}"#, "both `result` and `error` (call 1)"),
+    ] {
+        assert_has(&error(written), cause);
+    }
+}
+
+#[test]
+fn an_item_of_a_list_ends_wherever_its_escapes_fall() {
+    for padding in 0..40 {
+        for escapes in ["\"", "\\", "\\\"", "\"\\\\", "\\\\\"]"] {
+            let request = format!("{0}{escapes}{0}]}}{escapes}", "x".repeat(padding));
+            let item = serde_json::json!({"request": request, "calls": []});
+            assert_eq!(requests(format!("[\n{item},{item}]")), [request.as_str(); 2]);
+        }
+    }
+}

@@ -28,6 +28,17 @@ fn deep_nesting_is_refused() {
 }
 
 #[test]
+fn the_deepest_result_that_a_guard_takes_can_be_replayed() {
+    let result = format!("{}0{}", "[".repeat(128), "]".repeat(128));
+    assert!(pathgate::Value::from_json(result.as_bytes()).is_ok());
+    assert!(pathgate::Value::from_json(format!("[{result}]").as_bytes()).is_err());
+    assert_eq!(
+        requests(format!(r#"{{"request": "a", "calls": [{{"tool": "t", "result": {result}}}]}}"#)),
+        ["a"]
+    );
+}
+
+#[test]
 fn a_file_of_something_else_is_given_up() {
     let found = requests(format!("{}\n{}", native("a"), "x,y\n".repeat(5 * limits::BROKEN_IN_A_ROW)));
     assert_eq!(found.len(), limits::BROKEN_IN_A_ROW + 2);

@@ -11,8 +11,14 @@ use crate::limits;
 
 impl Value {
     pub fn from_json(json: &[u8]) -> Result<Self, ParseError> {
+        Self::from_wrapped_json(json, 0)
+    }
+
+    /// The outer `wrapping` levels do not count against the limit on nesting.
+    pub(crate) fn from_wrapped_json(json: &[u8], wrapping: usize) -> Result<Self, ParseError> {
+        let room = limits::DOCUMENT_DEPTH + wrapping + 1;
         let mut reader = Reader { json: Jiter::new(json), items: Vec::new(), entries: Vec::new() };
-        let value = reader.json.peek().map_err(Failure::from).and_then(|peek| reader.value(peek, 0));
+        let value = reader.json.peek().map_err(Failure::from).and_then(|peek| reader.value(peek, room));
         match value.and_then(|value| Ok(reader.json.finish().map(|()| value)?)) {
             Ok(value) => Ok(value),
             Err(Failure::Syntax(error)) => Err(ParseError(error.description(&reader.json))),
@@ -40,8 +46,8 @@ impl From<JiterError> for Failure {
 }
 
 impl Reader<'_> {
-    fn value(&mut self, peek: Peek, depth: usize) -> Result<Value, Failure> {
-        if depth > limits::DOCUMENT_DEPTH {
+    fn value(&mut self, peek: Peek, room: usize) -> Result<Value, Failure> {
+        if room == 0 {
             return Err(Failure::Limit(ParseError(format!("nested deeper than {}", limits::DOCUMENT_DEPTH))));
         }
         Ok(match peek {
@@ -52,7 +58,7 @@ impl Reader<'_> {
                 let start = self.items.len();
                 let mut next = self.json.known_array()?;
                 while let Some(peek) = next {
-                    let item = self.value(peek, depth + 1)?;
+                    let item = self.value(peek, room - 1)?;
                     self.items.push(item);
                     next = self.json.array_step()?;
                 }
@@ -63,7 +69,7 @@ impl Reader<'_> {
                 let mut next = self.json.known_object()?.map(Text::new);
                 while let Some(key) = next {
                     let peek = self.json.peek()?;
-                    let value = self.value(peek, depth + 1)?;
+                    let value = self.value(peek, room - 1)?;
                     self.entries.push((key, value));
                     next = self.json.next_key()?.map(Text::new);
                 }

@@ -44,7 +44,7 @@ pub(super) fn read(record: Json, position: usize) -> Option<Result<Found, String
     } else if record.has("evaluation_criteria") || record.has("user_scenario") {
         one(tau2_task(record))
     } else if tau_bench::is_run(record) && record.get("info").get("task").exists() {
-        one(tau_task(record.get("info").get("task"), &record.get("task_id").str()))
+        one(tau_task(record.get("info").get("task"), record.get("task_id").str()))
     } else if record.has("actions") && record.has("instruction") {
         one(tau_task(record, &position.to_string()))
     } else {
@@ -106,6 +106,6 @@ fn tau_task(json: Json, id: &str) -> Result<Task, String> {
 fn tau2_task(json: Json) -> Result<Task, String> {
     let actions = json.get("evaluation_criteria").get("actions");
     let calls = actions.items().filter(|action| action.get("requestor").str() != "user");
-    let name = tau_bench::reference_name(&json.get("id").str());
+    let name = tau_bench::reference_name(json.get("id").str());
     task(Some(name), json.get("description").get("purpose"), actions.exists().then_some(calls))
 }

@@ -1,14 +1,12 @@
 //! Attributes as exports write them: an object, OTLP's typed pairs, or Jaeger's tags.
 
-use std::borrow::Cow;
-
 use pathgate::{Text, Value};
 
 use crate::json::Json;
 
 #[derive(Default)]
 pub(super) struct Attributes<'a> {
-    pairs: Vec<(Cow<'a, str>, Json<'a>)>,
+    pairs: Vec<(&'a str, Json<'a>)>,
     is_typed: bool,
 }
 
@@ -59,7 +57,7 @@ pub(super) fn parsed(value: Value) -> Value {
 fn any_value(typed: Json) -> Value {
     let Some((kind, value)) = typed.entries().find(|(_, value)| value.exists()) else { return Value::Null };
     let values = value.get("values").items();
-    match &*kind {
+    match kind {
         "intValue" | "int_value" => value.str().parse().map_or_else(|_| value.value(), Value::Number),
         "arrayValue" | "array_value" => Value::list(values.map(any_value)),
         "kvlistValue" | "kvlist_value" => {

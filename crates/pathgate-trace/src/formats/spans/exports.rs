@@ -1,7 +1,5 @@
 //! Finds the spans in OTLP JSON, in Tempo's and Jaeger's exports, and in flat lists.
 
-use std::borrow::Cow;
-
 use jiff::Timestamp;
 
 use super::attributes::Attributes;
@@ -55,7 +53,7 @@ pub(super) fn for_each(export: Json, visit: Visit) -> Result<(), String> {
         Ok(())
     } else if export.get("spans").is_list() {
         export.get("spans").items().try_for_each(|span| {
-            let process = export.get("processes").get(&span.get("processID").str());
+            let process = export.get("processes").get(span.get("processID").str());
             visit(RawSpan::new(span, &Attributes::new(process.get("tags"))))
         })
     } else if export.get("data").is_list() {
@@ -70,11 +68,11 @@ impl<'a> RawSpan<'a> {
         Self { json, attributes: Attributes::new(json.any(&["attributes", "tags"])), resource }
     }
 
-    pub(super) fn name(&self) -> Cow<'a, str> {
+    pub(super) fn name(&self) -> &'a str {
         self.json.any(&["name", "operationName"]).str()
     }
 
-    pub(super) fn trace_id(&self) -> Cow<'a, str> {
+    pub(super) fn trace_id(&self) -> &'a str {
         self.json.get("context").or(self.json).any(&TRACE_ID).str()
     }
 

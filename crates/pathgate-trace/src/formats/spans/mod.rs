@@ -16,8 +16,8 @@ use crate::{Reader, conversation::weight, json::Json};
 
 /// The little that is kept of a span.
 pub(crate) struct Span {
-    pub(crate) trace: Key,
-    pub(crate) conversation: Option<Key>,
+    trace: Key,
+    conversation: Option<Key>,
     pub(crate) header: Trace,
     pub(crate) activity: Option<Activity>,
 }
@@ -42,6 +42,13 @@ enum Deed {
     Prompt(Vec<Text>),
     /// The agent as a whole was given this text.
     Input(Text),
+}
+
+impl Span {
+    /// Spans that share either of these belong to one run.
+    pub(crate) fn keys(&self) -> [Option<Key>; 2] {
+        [Some(self.trace), self.conversation]
+    }
 }
 
 impl Activity {

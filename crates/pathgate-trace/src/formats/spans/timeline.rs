@@ -1,7 +1,7 @@
 //! Puts a run's spans in order of time, and tells the user's words from other text in the user's role.
 
-use foldhash::{HashMap, HashSet};
-use pathgate::{Text, Trace};
+use foldhash::{HashMap, HashMapExt, HashSet, HashSetExt};
+use pathgate::{Text, Trace, Value};
 
 use super::{Activity, Deed};
 use crate::{
@@ -13,7 +13,7 @@ pub(crate) fn trace_of(header: Trace, mut activities: Vec<Activity>) -> Trace {
     drop_copies(&mut activities);
     activities.sort_by_key(|activity| (activity.start, matches!(activity.deed, Deed::Tool { .. })));
     let (mut speaker, mut input) = (Speaker::default(), None);
-    let mut turns = Vec::new();
+    let mut turns = Vec::with_capacity(2 * activities.len());
     for (at, Activity { trace, start, end, deed, .. }) in activities.into_iter().enumerate() {
         match deed {
             Deed::Tool { tool, args, outcome } => {
@@ -38,25 +38,32 @@ pub(crate) fn trace_of(header: Trace, mut activities: Vec<Activity>) -> Trace {
 
 /// A span may be exported twice, and a call traced by two libraries has one span directly inside the other.
 fn drop_copies(activities: &mut Vec<Activity>) {
-    let tool_of = |activity: &Activity| match &activity.deed {
-        Deed::Tool { tool, args, .. } => Some((tool.clone(), args.clone())),
-        _ => None,
+    fn tool_of(activity: &Activity) -> Option<(&Text, &Value)> {
+        match &activity.deed {
+            Deed::Tool { tool, args, .. } => Some((tool, args)),
+            _ => None,
+        }
+    }
+    let mut seen = HashSet::with_capacity(activities.len());
+    let mut tools = HashMap::with_capacity(activities.len());
+    let mut is_first = |activity| {
+        let (&Activity { id, start, .. }, tool) = (activity, tool_of(activity));
+        let is_first = id.is_none() || seen.insert((id, start, tool));
+        tools.extend(id.zip(tool).filter(|_| is_first));
+        is_first
     };
-    let mut seen = HashSet::default();
-    activities.retain(|activity| {
-        activity.id.is_none() || seen.insert((activity.id, activity.start, tool_of(activity)))
-    });
-    let tools: HashMap<Key, _> =
-        activities.iter().filter_map(|activity| activity.id.zip(tool_of(activity))).collect();
-    activities.retain(|activity| {
+    let mut kept: Vec<bool> = activities.iter().map(&mut is_first).collect();
+    for (activity, is_kept) in activities.iter().zip(&mut kept) {
         let outer = activity
             .parent
             .filter(|parent| Some(*parent) != activity.id)
             .and_then(|parent| tools.get(&parent));
-        !outer
+        *is_kept &= !outer
             .zip(tool_of(activity))
-            .is_some_and(|(outer, inner)| outer.0 == inner.0 && (outer.1 == inner.1 || inner.1.is_null()))
-    });
+            .is_some_and(|(outer, inner)| outer.0 == inner.0 && (outer.1 == inner.1 || inner.1.is_null()));
+    }
+    let mut kept = kept.into_iter();
+    activities.retain(|_| kept.next() == Some(true));
 }
 
 /// A sub-agent's task and a tool's result can both reach a model in the user's role. Neither may join the request.
