@@ -43,4 +43,5 @@ def test_runs_fit_the_terminal(on_terminal):
 
 
 def test_progress_shows_on_a_terminal(on_terminal):
-    assert "traces in" in on_terminal("stderr")
+    shown = on_terminal("stderr")
+    assert "traces in" in shown and shown.endswith("\r\x1b[2K")

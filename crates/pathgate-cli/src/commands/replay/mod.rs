@@ -104,7 +104,7 @@ pub fn run(args: Args) -> Result<Exit> {
     };
     let mut tally = Tally::new(&rules, args.options(), &args.by);
     let mut sink = Sink::new(&args);
-    let progress = Progress::new(args.format == Format::Jsonl || args.show.is_some());
+    let mut progress = Progress::new(args.format == Format::Jsonl || args.show.is_some());
 
     let work = |recorded: Recorded| {
         let origin = recorded.origin.clone();
@@ -118,7 +118,8 @@ pub fn run(args: Args) -> Result<Exit> {
                 sink.add(piece);
             }
             Err(error) => {
-                progress.suspend(|| output::error(&error));
+                progress.clear();
+                output::error(&error);
                 tally.add_unreadable();
                 sink.add_unreadable(&error);
             }
@@ -130,7 +131,7 @@ pub fn run(args: Args) -> Result<Exit> {
             ControlFlow::Continue(())
         }
     });
-    drop(progress);
+    progress.clear();
 
     let mut report = tally.report(args.budget, &thresholds);
     output::finish(sink.finish(&rules, &mut report))?;

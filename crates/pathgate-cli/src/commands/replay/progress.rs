@@ -1,31 +1,45 @@
 //! A count of traces on standard error, when that is a terminal.
 
 use std::io::{self, IsTerminal};
+use std::time::{Duration, Instant};
 
-use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+use console::Term;
+
+const REDRAW: Duration = Duration::from_millis(100);
 
 /// Has no total: folders are walked as they are read, and a file holds any number of traces.
-pub struct Progress(Option<ProgressBar>);
+pub struct Progress {
+    traces: u64,
+    began: Instant,
+    /// None when it is not wanted.
+    due: Option<Instant>,
+    is_shown: bool,
+}
 
 impl Progress {
     /// A report that streams to the same terminal shows its own progress.
     pub fn new(report_streams: bool) -> Self {
-        let is_wanted = io::stderr().is_terminal() && !(report_streams && io::stdout().is_terminal());
-        let style = ProgressStyle::with_template("{spinner} {human_pos} traces in {elapsed} ({per_sec:0})");
-        let bar = |style| ProgressBar::new_spinner().with_style(style).with_finish(ProgressFinish::AndClear);
-        Self(style.ok().filter(|_| is_wanted).map(bar))
+        let is_wanted = io::stderr().is_terminal()
+            && !console::is_dumb()
+            && !(report_streams && io::stdout().is_terminal());
+        let began = Instant::now();
+        Self { traces: 0, began, due: is_wanted.then_some(began), is_shown: false }
     }
 
-    pub fn advance(&self) {
-        if let Some(bar) = &self.0 {
-            bar.inc(1);
+    pub fn advance(&mut self) {
+        self.traces += 1;
+        if self.due.is_some_and(|due| due <= Instant::now()) {
+            let count = format!("\r{} traces in {} s", self.traces, self.began.elapsed().as_secs());
+            self.is_shown = Term::stderr().write_str(&count).is_ok();
+            self.due = Some(Instant::now() + REDRAW);
         }
     }
 
-    pub fn suspend(&self, print: impl FnOnce()) {
-        match &self.0 {
-            Some(bar) => bar.suspend(print),
-            None => print(),
+    /// Makes way for other text, until the count is next drawn.
+    pub fn clear(&mut self) {
+        if std::mem::take(&mut self.is_shown) {
+            // Nowhere is left to report a failure to print.
+            let _ = Term::stderr().clear_line();
         }
     }
 }
