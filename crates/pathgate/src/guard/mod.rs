@@ -133,7 +133,7 @@ impl Guard {
         }
         let repeated = earlier.filter(is_same);
         let attempt = Attempt { tool: self.reference.catalogue.find(tool), args: &args };
-        let Judgement { finding, offers, plan } = self.judge_safely(attempt, invalid);
+        let (finding, state) = self.settle(attempt, invalid);
         // A denial holds no id, but the same call denied again is still one call.
         if let Some(call) = repeated.filter(|call| {
             self.calls[*call].finding.code == finding.code && finding.code.verdict() == Verdict::Deny
@@ -141,11 +141,6 @@ impl Guard {
             return self.decide(call);
         }
         let call = self.calls.len();
-        let state = match finding.code.verdict() {
-            Verdict::Allow => self.admit(call, (attempt.tool, &args), offers, plan),
-            Verdict::Ask => State::Asking(offers.into()),
-            Verdict::Deny => State::Denied,
-        };
         let unlisted = attempt.tool.is_none().then(|| Box::new(tool.into()));
         let (tool, id, observations_before) = (attempt.tool, id.map(Text::new), self.observations.len());
         if let Some(id) = id.clone().filter(|_| open.is_none()) {
@@ -304,17 +299,27 @@ impl Guard {
         self.reference.clone()
     }
 
-    fn judge_safely(&mut self, attempt: Attempt, invalid: Option<Invalid>) -> Judgement {
-        let stop = |code| Judgement { finding: Finding::bare(code), offers: Offers::new(), plan: None };
+    /// Judges the next call, and admits it if it is allowed.
+    fn settle(&mut self, attempt: Attempt, invalid: Option<Invalid>) -> (Finding, State) {
+        let deny = |code| (Finding::bare(code), State::Denied);
         if invalid.is_some() || self.broken {
-            return stop(if invalid.is_some() { Code::InvalidCall } else { Code::Internal });
+            return deny(if invalid.is_some() { Code::InvalidCall } else { Code::Internal });
         }
-        let judged = catch_unwind(AssertUnwindSafe(|| match self.start.level {
-            Level::Path => self.judge(attempt),
-            _ => self.judge_by_level(attempt),
+        let settled = catch_unwind(AssertUnwindSafe(|| {
+            let mut judgement = match self.start.level {
+                Level::Path => self.judge(attempt),
+                _ => self.judge_by_level(attempt),
+            };
+            let Judgement { finding, offers, plan } = &mut judgement;
+            let state = match finding.code.verdict() {
+                Verdict::Allow => self.admit(self.calls.len(), attempt, offers, plan.take()),
+                Verdict::Ask => State::Asking(std::mem::take(offers).into()),
+                Verdict::Deny => State::Denied,
+            };
+            (judgement.finding, state)
         }));
-        self.broken = judged.is_err();
-        judged.unwrap_or_else(|_| stop(Code::Internal))
+        self.broken = settled.is_err();
+        settled.unwrap_or_else(|_| deny(Code::Internal))
     }
 
     /// Takes an ask as approved, if its step is still open.
@@ -322,20 +327,20 @@ impl Guard {
         let Entry { state: State::Asking(offers), finding, tool, args, .. } = &self.calls[call] else {
             return;
         };
-        let (offers, steps) = (Offers::clone(offers), &self.reference.steps);
+        let (mut offers, steps) = (Offers::clone(offers), &self.reference.steps);
         let retry =
             || (finding.code == Code::Retry).then(|| self.ledger.plan_retry(&ways(&offers), steps))?;
         self.calls[call].state = match self.ledger.plan(ways(&offers), steps).or_else(retry) {
             None if !offers.is_empty() => State::Overtaken,
-            plan => self.admit(call, (*tool, &args.clone()), offers, plan),
+            plan => self.admit(call, Attempt { tool: *tool, args: &args.clone() }, &mut offers, plan),
         };
     }
 
     fn admit(
         &mut self,
         call: usize,
-        (tool, args): (Option<ToolId>, &Value),
-        mut offers: Offers,
+        Attempt { tool, args }: Attempt,
+        offers: &mut Offers,
         plan: Option<Plan>,
     ) -> State {
         let steps = &self.reference.steps;
@@ -369,10 +374,10 @@ impl Guard {
                     || self.ledger.has_conditional(&ways)
                     || self.ledger.plan(ways, steps).map(|plan| self.ledger.commit(call, plan)).is_some()
             };
-            offers = groups.filter(holds).flatten().cloned().collect();
+            *offers = groups.filter(holds).flatten().cloned().collect();
         }
         let mut names: Vec<(usize, _)> = Vec::new();
-        for Offer { way, vouched, .. } in &mut offers {
+        for Offer { way, vouched, .. } in offers {
             let step = way.seat.step;
             if steps[step].rule.name.is_some() && names.last().is_none_or(|(last, _)| *last != step) {
                 names.push((step, std::mem::take(vouched)));
