@@ -30,6 +30,8 @@ pub const RECORD_COMBINATIONS: usize = 1_000_000;
 pub const RECORDS: usize = 1_000_000;
 /// Ways tried to place the writes that later calls rely on, when those fit several steps.
 pub const PLACEMENTS: usize = 1024;
+/// Writes placed in all those tries together, in a run so long that this comes first.
+pub const PLACED_WRITES: usize = 100_000;
 /// References that include one another, in a chain.
 pub const INCLUDE_DEPTH: usize = 64;
 /// Arguments of one call.

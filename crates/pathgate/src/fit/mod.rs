@@ -45,6 +45,8 @@ pub(crate) struct Search<'a> {
     chosen: SmallVec<[Chosen<'a>; 2]>,
     selecting: Vec<usize>,
     tried: usize,
+
+    passed_over: Vec<Pin>,
 }
 
 /// What a value's fit rests on, best first.
@@ -147,6 +149,11 @@ impl<'a> Fitter<'a> {
             fitted.concern = Some((Code::Confirm, None));
         }
         Ok(fitted)
+    }
+
+    /// As [`Self::fit`], but a miss gives the writes that it might have fitted with, had they been pinned.
+    pub(crate) fn fit_pinned(mut self, step: usize, choice: usize) -> Result<Fitted, Vec<Pin>> {
+        self.fit(step, choice).map_err(|_| self.search.passed_over)
     }
 
     /// Whether the arguments would fit but for values that have a trusted origin.

@@ -155,10 +155,13 @@ impl<'a> Fitter<'a> {
         Some(Chosen { step, named, table: named.table(shared)?, row: None })
     }
 
-    fn counts(&self, step: usize, bound: &Bound) -> bool {
-        let is_pinned =
-            |pins: &[super::Pin]| pins.contains(&(self.seen.observations[bound.observation].call, step));
-        bound.live && (!bound.ambiguous || self.pins.is_none_or(is_pinned))
+    fn counts(&mut self, step: usize, bound: &Bound) -> bool {
+        let pin = || (self.seen.observations[bound.observation].call, step);
+        let lacks_pin = bound.ambiguous && self.pins.is_some_and(|pins| !pins.contains(&pin()));
+        if lacks_pin {
+            self.search.passed_over.push(pin());
+        }
+        bound.live && !lacks_pin
     }
 
     /// Whether the record still counts, and its step's `select` keeps it.

@@ -4,11 +4,10 @@ use smallvec::SmallVec;
 
 use super::Guard;
 use crate::{
-    Code, Effect, Step, Text, Value,
+    Code, Effect, Text, Value,
     evidence::Seen,
     fit::{Blame, Concern, Fitted, Fitter, Miss, Pin, Search},
     ledger::{Plan, Way, Ways},
-    limits,
     rules::{callers::Caller, catalogue::ToolId},
 };
 
@@ -147,7 +146,7 @@ impl Guard {
         for &(step, choice) in reference.callers(attempt.tool).worth_trying(attempt.args).iter() {
             self.prepare(step);
             match self
-                .fit(attempt, step, choice, None)
+                .fit(attempt, step, choice)
                 .and_then(|fitted| Ok((fitted, self.way(attempt, step, choice)?)))
             {
                 Ok((fitted, way)) => {
@@ -171,29 +170,21 @@ impl Guard {
         let step = way.seat.step;
         let rule = &self.reference.steps[step].rule;
         let stands_alone = rule.after.is_empty() && rule.reads_steps.is_empty();
-        let ambiguous = if stands_alone { Vec::new() } else { self.ambiguous_writes(step) };
-        if ambiguous.is_empty() {
-            let in_order = stands_alone || self.is_in_order(step, &[]);
+        if stands_alone || !self.may_rely_on_ambiguous(step) {
+            let in_order = stands_alone || self.in_order(step, &[]).is_ok();
             if in_order {
                 offers.push(Offer { way, choice, concern, vouched });
             }
             return in_order;
         }
-        let mut found: Vec<Vec<Pin>> = Vec::new();
-        for pins in subsets(&ambiguous) {
-            if found.len() == limits::RELIANCES {
-                break;
-            }
-            if !found.iter().any(|fewer| fewer.iter().all(|pin| pins.contains(pin)))
-                && self.is_in_order(step, &pins)
-                && let Ok(pinned) = self.fit(attempt, step, choice, Some(&pins))
-            {
-                let (way, concern) = (way.with_pins(&pins), pinned.concern.or(concern.clone()));
-                offers.push(Offer { way, choice, concern, vouched: pinned.vouched });
-                found.push(pins);
-            }
-        }
-        !found.is_empty()
+        let before = offers.len();
+        offers.extend(self.reliances(attempt, step, choice).into_iter().map(|(pins, pinned)| Offer {
+            way: way.with_pins(&pins),
+            choice,
+            concern: pinned.concern.or(concern.clone()),
+            vouched: pinned.vouched,
+        }));
+        offers.len() > before
     }
 
     fn near_miss(&mut self, attempt: Attempt) -> Option<Judgement> {
@@ -202,14 +193,11 @@ impl Guard {
         let mut offers = Offers::new();
         for &(index, choice) in &reference.callers(attempt.tool).lenient {
             self.prepare(index);
-            let (Ok(way), Err(miss)) =
-                (self.way(attempt, index, choice), self.fit(attempt, index, choice, None))
+            let (Ok(way), Err(miss)) = (self.way(attempt, index, choice), self.fit(attempt, index, choice))
             else {
                 continue;
             };
-            let in_order =
-                subsets(&self.ambiguous_writes(index)).into_iter().find(|pins| self.is_in_order(index, pins));
-            if let Some(way) = in_order.map(|pins| way.with_pins(&pins))
+            if let Some(way) = self.pins_for_order(index).map(|pins| way.with_pins(&pins))
                 && self.ledger.plan(Ways::from([way.clone()]), &reference.steps).is_some()
                 && self.fitter(attempt, None).nearly_fits(index, choice)
             {
@@ -244,61 +232,7 @@ impl Guard {
         }
     }
 
-    fn fit(
-        &mut self,
-        attempt: Attempt,
-        step: usize,
-        choice: usize,
-        pins: Option<&[Pin]>,
-    ) -> Result<Fitted, Miss> {
-        self.fitter(attempt, pins).fit(step, choice)
+    fn fit(&mut self, attempt: Attempt, step: usize, choice: usize) -> Result<Fitted, Miss> {
+        self.fitter(attempt, None).fit(step, choice)
     }
-
-    /// The writes that this step could rely on, and that could equally sit elsewhere.
-    fn ambiguous_writes(&self, step: usize) -> Vec<Pin> {
-        let mut pins = Vec::new();
-        for needed in self.reference.steps[step].dependencies(&self.reference.steps) {
-            pins.extend(
-                self.named
-                    .get(needed)
-                    .into_iter()
-                    .flat_map(|named| &named.ambiguous)
-                    .map(|call| (*call, needed)),
-            );
-        }
-        pins.sort_unstable_by(|left, right| right.cmp(left));
-        pins.dedup();
-        pins
-    }
-
-    fn is_in_order(&self, step: usize, pins: &[Pin]) -> bool {
-        let Step { rule, base } = &self.reference.steps[step];
-        rule.after.iter().map(|earlier| base + earlier).all(|earlier| {
-            let certain =
-                self.named.get(earlier).map_or(0, |named| named.results.len() - named.ambiguous.len());
-            let pinned = pins.iter().filter(|(_, step)| *step == earlier).count();
-            certain + pinned >= self.reference.steps[earlier].rule.min.max(1)
-        })
-    }
-}
-
-/// Sets of pins, smallest first, in which no write sits twice. Every single pin is among them.
-fn subsets(pins: &[Pin]) -> Vec<Vec<Pin>> {
-    let mut sets: Vec<(Vec<Pin>, usize)> = vec![(Vec::new(), 0)];
-    let mut extended = 0;
-    while extended < sets.len() && sets.len() < limits::PLACEMENTS {
-        let (set, from) = sets[extended].clone();
-        for (position, pin) in pins.iter().enumerate().skip(from) {
-            if set.iter().all(|(call, _)| *call != pin.0) {
-                sets.push(([set.as_slice(), &[*pin]].concat(), position + 1));
-            }
-        }
-        extended += 1;
-    }
-    let mut sets: Vec<_> = sets.into_iter().map(|(set, _)| set).collect();
-    // Past the limit, a step that needs many writes can still have the newest ones.
-    if extended < sets.len() {
-        sets.extend((2..=pins.len().min(limits::PLACEMENTS)).map(|count| pins[..count].to_vec()));
-    }
-    sets
 }

@@ -6,6 +6,7 @@ mod explain;
 pub(crate) mod judge;
 pub(crate) mod levels;
 mod reading;
+mod reliance;
 mod sightings;
 mod start;
 mod summary;

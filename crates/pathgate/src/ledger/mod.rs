@@ -4,14 +4,16 @@
 //! then hold at once. Nearly always that is a matching problem. It is more only when a call relies on an earlier
 //! write that fits several steps, and so needs it in one of them; then the choices are searched.
 
+mod pins;
 mod seating;
 mod way;
 
 use std::collections::BTreeSet;
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 pub(crate) use seating::Seat;
 use seating::{Route, Seating, Seats};
+use smallvec::smallvec;
 use way::Quota;
 pub(crate) use way::{Share, Way, Ways};
 
@@ -24,6 +26,10 @@ pub(crate) struct Ledger {
     seating: Seating,
     /// Claims that have a way with pins.
     conditional: BTreeSet<usize>,
+    /// By their calls, the claims that could sit in several steps. Only those are ever pinned.
+    ambiguous: HashMap<usize, usize>,
+    /// The steps that those could sit in.
+    contested: HashSet<usize>,
     /// Claims of writes that reported an error and may have taken effect.
     failed: BTreeSet<usize>,
     /// By step and quota. A write counts towards every step that it could sit in, which errs on the safe side.
@@ -32,7 +38,6 @@ pub(crate) struct Ledger {
 
 #[derive(Clone, Debug)]
 struct Claim {
-    call: usize,
     /// Empty once given back.
     ways: Ways,
     /// The way with pins that it now holds by; none if it holds by one without.
@@ -48,6 +53,8 @@ pub(crate) struct Plan {
 
 enum Moves {
     Route(Route),
+    /// By this way, whose seat is free, once this claim is confined to this one of its seats.
+    Pinned(usize, (usize, usize)),
     Rebuilt(Box<Seating>, Vec<(usize, Option<usize>)>),
 }
 
@@ -61,6 +68,7 @@ impl Plan {
     pub(crate) fn step(&self) -> Option<usize> {
         match &self.moves {
             Moves::Route(route) => self.ways.iter().filter(|way| way.pins().is_empty()).nth(route.last()?.1),
+            Moves::Pinned(way, _) => self.ways.get(*way),
             Moves::Rebuilt(_, held) => self.ways.get(held.last()?.1.unwrap_or(0)),
         }
         .map(|way| way.seat.step)
@@ -74,6 +82,8 @@ impl Ledger {
             claims: Vec::new(),
             seating,
             conditional: BTreeSet::new(),
+            ambiguous: HashMap::default(),
+            contested: HashSet::default(),
             failed: BTreeSet::new(),
             sums: HashMap::default(),
         }
@@ -113,9 +123,18 @@ impl Ledger {
             self.conditional.insert(number);
         }
         self.count_shares(&ways, Number::plus);
-        self.claims.push(Claim { call, ways, held_by: None });
+        if ways.windows(2).any(|pair| pair[0].seat.step != pair[1].seat.step) {
+            self.ambiguous.insert(call, number);
+            self.contested.extend(ways.iter().map(|way| way.seat.step));
+        }
+        self.claims.push(Claim { ways, held_by: None });
         match moves {
             Moves::Route(route) => self.seating.add(seats(&self.claims[number].ways, None), &route),
+            Moves::Pinned(way, (claim, seat)) => {
+                self.seating.confine(claim, seat);
+                self.claims[number].held_by = Some(way);
+                self.seating.add(seats(&self.claims[number].ways, Some(way)), &smallvec![(number, 0)]);
+            }
             Moves::Rebuilt(seating, held) => {
                 self.seating = *seating;
                 held.into_iter().for_each(|(claim, way)| self.claims[claim].held_by = way);
@@ -137,9 +156,9 @@ impl Ledger {
         self.failed.insert(claim);
     }
 
-    /// Whether an earlier claim says just this, so that another would add nothing.
+    /// Whether a recent claim says just this, so that another would add nothing.
     pub(crate) fn has_conditional(&self, ways: &Ways) -> bool {
-        self.conditional.iter().any(|claim| self.claims[*claim].ways == *ways)
+        self.conditional.iter().rev().take(limits::PLACEMENTS).any(|claim| self.claims[*claim].ways == *ways)
     }
 
     /// The share with which the way would take a sum past its cap.
@@ -167,78 +186,9 @@ impl Ledger {
         ways.retain(|way| self.exceeded(way, leaving).is_none());
         let moves = match self.seating.route(&seats(&ways, None), leaving) {
             Some(route) => Moves::Route(route),
-            None if ways.is_empty()
-                || (self.conditional.is_empty() && ways.iter().all(|way| way.pins().is_empty())) =>
-            {
-                return None;
-            }
-            None => self.search(&ways, leaving, steps)?,
+            None => self.by_pins(&ways, leaving, steps)?,
         };
         Some(Plan { ways, leaving, moves })
-    }
-
-    /// Tries the combinations of ways with pins, starting from the present one.
-    fn search(&self, ways: &Ways, leaving: Option<usize>, steps: &[Step]) -> Option<Moves> {
-        let newcomer = self.claims.len();
-        let ways_of = |claim: usize| {
-            if Some(claim) == leaving {
-                &[]
-            } else {
-                self.claims.get(claim).map_or(ways, |c| &c.ways).as_slice()
-            }
-        };
-        let options = |claim: usize| {
-            let pinned = ways_of(claim)
-                .iter()
-                .enumerate()
-                .filter(|(_, way)| !way.pins().is_empty())
-                .map(|(at, _)| Some(at));
-            let plain = ways_of(claim).iter().any(|way| way.pins().is_empty()).then_some(None);
-            let mut options: Vec<_> = plain.into_iter().chain(pinned).collect();
-            let present = self
-                .claims
-                .get(claim)
-                .and_then(|claim| options.iter().position(|option| *option == claim.held_by));
-            options.rotate_left(present.unwrap_or(0));
-            (claim, options)
-        };
-        let dials: Vec<_> = self
-            .conditional
-            .iter()
-            .copied()
-            .chain([newcomer])
-            .map(options)
-            .filter(|(_, o)| !o.is_empty())
-            .collect();
-        let combinations =
-            dials.iter().fold(1, |count: usize, (_, options)| count.saturating_mul(options.len()));
-        let claim_of: HashMap<_, _> =
-            self.claims.iter().enumerate().map(|(number, claim)| (claim.call, number)).collect();
-        (0..combinations.min(limits::PLACEMENTS)).find_map(|mut combination| {
-            let mut held: Vec<_> = dials
-                .iter()
-                .rev()
-                .map(|(claim, options)| {
-                    let option = options[combination % options.len()];
-                    combination /= options.len();
-                    (*claim, option)
-                })
-                .collect();
-            held.reverse();
-            let mut open: Vec<Seats> = (0..=newcomer).map(|claim| seats(ways_of(claim), None)).collect();
-            held.iter().for_each(|(claim, way)| open[*claim] = seats(ways_of(*claim), *way));
-            for (claim, way) in &held {
-                for (call, step) in way.iter().flat_map(|way| ways_of(*claim)[*way].pins()) {
-                    open[*claim_of.get(call)?].retain(|seat| seat.step == *step);
-                }
-            }
-            let mut seating = Seating::new(steps.iter().map(|step| step.rule.max));
-            let all_sit = open
-                .into_iter()
-                .enumerate()
-                .all(|(claim, seats)| seating.try_add(seats) || ways_of(claim).is_empty());
-            all_sit.then(|| Moves::Rebuilt(Box::new(seating), held))
-        })
     }
 
     fn count_shares(&mut self, ways: &Ways, apply: fn(&Number, &Number) -> Number) {

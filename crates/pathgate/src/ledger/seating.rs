@@ -49,17 +49,28 @@ impl Seating {
         &self.writes[write].0
     }
 
+    pub(super) fn is_free(&self, seat: &Seat) -> bool {
+        self.is_free_without(seat, None)
+    }
+
+    /// Which of its seats the write could take in this step with nobody else moving.
+    pub(super) fn seat_in(&self, write: usize, step: usize) -> Option<usize> {
+        let can_take =
+            |seat: &Seat| seat.step == step && (self.current(write) == Some(seat) || self.is_free(seat));
+        self.seats(write).iter().position(can_take)
+    }
+
+    /// Moves a write to one of its seats, which becomes its only one.
+    pub(super) fn confine(&mut self, write: usize, seat: usize) {
+        self.stand(write);
+        self.writes[write].0 = smallvec![self.seats(write)[seat]];
+        self.sit(write, 0);
+    }
+
     /// The moves that would seat a newcomer, if `leaving` were gone.
     pub(super) fn route(&self, seats: &[Seat], leaving: Option<usize>) -> Option<Route> {
         let newcomer = self.writes.len();
-        let vacated = leaving.and_then(|write| self.current(write)).map(|seat| seat.step);
-        let holder = |seat: &Seat| {
-            let holder = seat.key.and_then(|key| self.keys.get(&(seat.step, key)));
-            holder.copied().filter(|holder| Some(*holder) != leaving)
-        };
-        let is_free = |seat: &Seat| {
-            (self.steps[seat.step].room > 0 || vacated == Some(seat.step)) && holder(seat).is_none()
-        };
+        let is_free = |seat: &Seat| self.is_free_without(seat, leaving);
         if let Some(seat) = seats.iter().position(is_free) {
             return Some(smallvec![(newcomer, seat)]);
         }
@@ -74,7 +85,7 @@ impl Seating {
             for (position, seat) in
                 own.iter().enumerate().filter(|(_, seat)| Some(*seat) != self.current(write))
             {
-                let holder = holder(seat);
+                let holder = self.holder(seat, leaving);
                 let others = (holder.is_none() && steps_searched.insert(seat.step))
                     .then(|| &self.steps[seat.step].movable);
                 for other in holder.iter().chain(others.into_iter().flatten()).copied() {
@@ -114,6 +125,18 @@ impl Seating {
     pub(super) fn remove(&mut self, write: usize) {
         self.stand(write);
         self.writes[write].0.clear();
+    }
+
+    fn is_free_without(&self, seat: &Seat, leaving: Option<usize>) -> bool {
+        let is_vacated =
+            || leaving.and_then(|write| self.current(write)).is_some_and(|left| left.step == seat.step);
+        (self.steps[seat.step].room > 0 || is_vacated()) && self.holder(seat, leaving).is_none()
+    }
+
+    /// The write that has the seat's key in its step.
+    fn holder(&self, seat: &Seat, leaving: Option<usize>) -> Option<usize> {
+        let holder = seat.key.and_then(|key| self.keys.get(&(seat.step, key)));
+        holder.copied().filter(|holder| Some(*holder) != leaving)
     }
 
     fn current(&self, write: usize) -> Option<&Seat> {

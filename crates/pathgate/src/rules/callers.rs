@@ -50,14 +50,14 @@ impl Callers {
 
     /// All that the arguments could fit. Also a few that they cannot, so that a denial can name the nearest.
     pub(crate) fn worth_trying(&self, args: &Value) -> Cow<'_, [Caller]> {
-        let found: Vec<_> = self.indexes.iter().map(|index| (index.wanting(args), &index.others)).collect();
-        let Some((wanting, others)) =
-            found.iter().min_by_key(|(wanting, others)| wanting.len() + others.len())
-        else {
+        if self.indexes.is_empty() {
             return Cow::Borrowed(&self.all);
-        };
+        }
+        let found: Vec<_> = self.indexes.iter().map(|index| (index.wanting(args), &index.others)).collect();
+        let fewest = found.iter().min_by_key(|(wanting, others)| wanting.len() + others.len());
+        let possible = fewest.into_iter().flat_map(|(wanting, others)| wanting.iter().chain(*others));
         let near = found.iter().filter_map(|(wanting, _)| wanting.first()).chain(self.all.first());
-        let mut callers: Vec<_> = wanting.iter().chain(*others).chain(near).copied().collect();
+        let mut callers: Vec<_> = possible.chain(near).copied().collect();
         callers.sort_unstable();
         callers.dedup();
         callers.into()

@@ -283,6 +283,26 @@ fn a_step_may_come_after_many_writes_that_fit_elsewhere_too() {
 }
 
 #[test]
+fn a_call_may_rely_on_any_of_many_writes_that_fit_elsewhere_too() {
+    let put = "call: put, times: {min: 0, max: any}, args: {x: {any: true}}";
+    let steps = format!(
+        "[{{{put}, as: a}}, {{{put}, as: b}}, {{call: [keep], times: 2, args: {{x: $a.args.x}}}}, {{call: drop, times: 2, args: {{x: $b.args.x}}}}]"
+    );
+    let rules = rules(&format!(
+        "{{tools: {{put: {{}}, keep: {{}}, drop: {{}}}}, references: {{task: {{steps: {steps}}}}}}}"
+    ));
+    let mut guard = start(&rules, "task", "");
+    for x in 0..2000 {
+        call(&mut guard, "put", &format!("x: {x}"), "ok");
+    }
+    let codes =
+        [("keep", 0), ("drop", 0), ("drop", 1), ("keep", 1), ("keep", 2000), ("keep", 1999), ("keep", 5)]
+            .map(|(tool, x)| guard.check(tool, yaml(&format!("x: {x}")), None).code);
+    use Code::{Argument, OnPath, StepUsed};
+    assert_eq!(codes, [OnPath, StepUsed, OnPath, StepUsed, Argument, OnPath, StepUsed]);
+}
+
+#[test]
 fn a_reason_shows_what_a_parameter_holds() {
     let start = Start {
         reference: Some("sketch".into()),
