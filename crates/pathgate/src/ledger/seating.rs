@@ -37,11 +37,14 @@ struct Load {
     room: usize,
     /// Only writes with another seat can make room, so a search never visits the rest.
     movable: BTreeSet<usize>,
+    /// Whether such a write has ever had a seat here.
+    is_refuge: bool,
 }
 
 impl Seating {
     pub(super) fn new(capacities: impl Iterator<Item = usize>) -> Self {
-        let steps = capacities.map(|room| Load { room, movable: BTreeSet::new() }).collect();
+        let steps =
+            capacities.map(|room| Load { room, movable: BTreeSet::new(), is_refuge: false }).collect();
         Self { writes: Vec::new(), steps, keys: HashMap::default() }
     }
 
@@ -74,7 +77,9 @@ impl Seating {
         if let Some(seat) = seats.iter().position(is_free) {
             return Some(smallvec![(newcomer, seat)]);
         }
-        if seats.iter().all(|seat| self.steps[seat.step].movable.is_empty()) {
+        let has_refuge =
+            || leaving.is_some() || self.steps.iter().any(|load| load.is_refuge && load.room > 0);
+        if seats.iter().all(|seat| self.steps[seat.step].movable.is_empty()) || !has_refuge() {
             return None;
         }
         // For each write reached: who would take its place, and by which seat.
@@ -108,6 +113,9 @@ impl Seating {
 
     /// Adds a write. With an empty route it has no seat, and only keeps the numbering.
     pub(super) fn add(&mut self, seats: Seats, route: &Route) {
+        if seats.len() > 1 {
+            seats.iter().for_each(|seat| self.steps[seat.step].is_refuge = true);
+        }
         self.writes.push((seats, usize::MAX));
         for (write, seat) in route {
             self.stand(*write);
