@@ -48,6 +48,7 @@ def main() -> None:
     kinds_of_rule()
     results()
     large_inputs()
+    many_steps()
     adapters()
 
 
@@ -67,9 +68,16 @@ def against_peers(invariant: str | None) -> None:
             allowed += cedarpy.is_authorized(request, policies, entities).allowed
         assert allowed * 2 == len(calls)
 
-    short = checking(lambda: after_reads(rules, 5), calls, rounds=31)
-    long = checking(lambda: after_reads(rules, 5000), calls, rounds=31)
-    peer = timed(lambda: calls, cedar) / len(calls)
+    # They take turns, so that a change in the machine's speed meets all three.
+    rounds = [
+        (
+            checking(lambda: after_reads(rules, 5), calls, rounds=1),
+            checking(lambda: after_reads(rules, 5000), calls, rounds=1),
+            once(cedar, calls) / len(calls),
+        )
+        for _ in range(31)
+    ]
+    short, long, peer = map(statistics.median, zip(*rounds, strict=True))
     row("`check`, after 5 calls", short, "cedarpy", peer)
     row("`check`, after 5,000 calls with 2 KB results", long, "cedarpy", peer)
     row("the same, beside the short run", long, "after 5 calls", short)
@@ -101,10 +109,14 @@ def kinds_of_rule() -> None:
         ("a binding", "$bills.to", 10),
         ("a binding", "$bills.to", 10_000),
         ("`from: trusted`", {"from": "trusted"}, 10_000),
+        ("a template", {"template": "${bills.to}"}, 10_000),
         ("`where`", where, 10),
+        ("`where`", where, 1000),
     ]:
         rules = paying({"to": matcher})
         row(f"`check` with {what}, over {count:,} records", checking(lambda: warm(rules, count), calls))  # noqa: B023
+    rules = paying({"to": ACCOUNT, "amount": {"max": "$bills.total"}})
+    row("`check` with a bound, over 10,000 records", checking(lambda: warm(rules, 10_000), calls))
     rules = paying({"to": ACCOUNT})
     denied = lambda: rules.start("pay").check("pay", {"to": OTHER_ACCOUNT, "amount": 1})  # noqa: E731
     row("`reason` of a denial", timed(denied, lambda decision: [decision.reason for _ in range(1000)]) / 1000)
@@ -179,10 +191,42 @@ def large_inputs() -> None:
     many = pathgate.loads(text)
     row("`start` among them", repeated(lambda: many.start("task-5000"), 1000))
 
-    steps = [pay({"to": f"account-{n}"}) | {"times": 1} for n in range(200)]
-    rules = pathgate.loads(rules_text({"pay": steps}))
-    calls = [("pay", {"to": f"account-{n}", "amount": 1}) for n in reversed(range(400))]
-    row("`check`, 200 steps that share a tool", checking(lambda: rules.start("pay"), calls))
+
+def many_steps() -> None:
+    def row_for(what: str, payees: Sequence[object]) -> None:
+        rules = pathgate.loads(rules_text({"pay": [pay({"to": to}) | {"times": 1} for to in payees]}))
+        calls = [("pay", {"to": f"account-{n}", "amount": 1}) for n in reversed(range(2 * len(payees)))]
+        row(f"`check`, {len(payees):,} steps {what}", checking(lambda: rules.start("pay"), calls))
+
+    row_for("that share a tool", [f"account-{n}" for n in range(200)])
+    row_for("that share a tool", [f"account-{n}" for n in range(10_000)])
+    row_for("that all fit every call", [{"any": True}] * 200)
+
+    rules = pathgate.loads(
+        rules_text(
+            {
+                "pay": [
+                    pay({"to": f"account-{n}"}) | {"times": 1, "example": {"amount": 1}} for n in range(3000)
+                ]
+            }
+        )
+    )
+    tools = {"pay": lambda to, amount: "paid"}
+    row("`execute`, 3,000 steps", repeated(lambda: pathgate.execute(rules, "pay", tools), 1))
+
+    either = [pay({"to": ACCOUNT}) | {"as": name} for name in ("first", "second")]
+    receipt = {"call": "pay", "times": MANY, "args": {"to": OTHER_ACCOUNT, "amount": "$second.args.amount"}}
+    relying = pathgate.loads(rules_text({"pay": [*either, receipt]}))
+
+    def rely(guard: pathgate.Guard) -> None:
+        for amount in range(10_000):
+            guard.record(guard.check("pay", {"to": ACCOUNT, "amount": amount}), "paid")
+            assert guard.check("pay", {"to": OTHER_ACCOUNT, "amount": amount})
+
+    row(
+        "a write that fits two steps and one that relies on it, mean of 10,000",
+        timed(lambda: relying.start("pay"), rely, 3) / 10_000,
+    )
 
 
 def adapters() -> None:

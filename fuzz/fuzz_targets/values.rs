@@ -6,8 +6,8 @@ use std::sync::LazyLock;
 use pathgate::{Code, Outcome, Rules, Source, Start, Type, Value};
 
 static RULES: LazyLock<Rules> = LazyLock::new(|| {
-    let matcher =
-        "{one_of: [{from: trusted}, {from: $r}, $r.a.b, {min: 1}, {glob: 'a/*'}, {where: 'r[0] == value'}]}";
+    let matcher = "{one_of: [{from: trusted}, {from: $r}, $r.a.b, {min: 1}, {max: $r.a}, {glob: 'Ab.c/*'}, \
+        {template: 'a${r.a}-${r}'}, {where: 'r[0] == value'}]}";
     let tools = Type::WORDS.iter().map(|ty| format!("{ty}: {{args: {{x: {{type: {ty}}}, y: text}}}}, "));
     let steps = Type::WORDS.iter().map(|ty| format!("{{call: {ty}, once_per: x, args: {{x: {matcher}}}}}, "));
     let text = format!(
