@@ -1,6 +1,9 @@
 """Times tool calls through `pathgate proxy`, with its log on, interleaved with the same calls made directly.
 
-Needs the `mcp` package, and `npm install` in tests/proxy.
+Needs the `mcp` package, and `npm install` in tests/proxy. Arguments pick the rows that hold them all.
+
+Two processes of one server differ in speed, and the scheduler keeps a process on a core for seconds. So each
+row starts several fresh pairs, whose two servers get the same calls, and shows the pair of the median ratio.
 """
 
 import asyncio
@@ -8,9 +11,12 @@ import json
 import os
 import statistics
 import subprocess
+import sys
 import tempfile
 import time
-from collections.abc import Awaitable, Callable
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import AbstractAsyncContextManager, asynccontextmanager
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -19,6 +25,7 @@ import mcp
 REPOSITORY = Path(__file__).parent.parent
 PATHGATE = os.environ.get("PATHGATE_BIN", str(REPOSITORY / "target/release/pathgate"))
 PROGRAMS = REPOSITORY / "tests/proxy/node_modules/.bin"
+PAIRS = 5
 RULES = """
 pathgate: 1
 tools:
@@ -32,6 +39,18 @@ references:
 """
 
 Call = Callable[[], Awaitable[None]]
+
+
+@dataclass
+class Case:
+    what: str
+    rounds: int
+    server: list[str]
+    tool: str
+    arguments: dict[str, str]
+
+
+Client = Callable[[list[str], Case], AbstractAsyncContextManager[Call]]
 
 
 class Wire:
@@ -53,7 +72,29 @@ class Wire:
         assert not reply["result"].get("isError"), reply
 
 
-async def compare(what: str, rounds: int, proxied: Call, direct: Call) -> None:
+@asynccontextmanager
+async def by_sdk(command: list[str], case: Case) -> AsyncIterator[Call]:
+    async with mcp.Client(mcp.StdioServerParameters(command=command[0], args=command[1:])) as client:
+
+        async def call() -> None:
+            assert not (await client.call_tool(case.tool, case.arguments)).is_error
+
+        yield call
+
+
+@asynccontextmanager
+async def by_wire(command: list[str], case: Case) -> AsyncIterator[Call]:
+    wire = Wire(command)
+
+    async def call() -> None:
+        wire.request("tools/call", {"name": case.tool, "arguments": case.arguments})
+
+    yield call
+    wire.process.communicate()
+
+
+async def medians(rounds: int, proxied: Call, direct: Call) -> tuple[float, float]:
+    """In milliseconds. The first fifth of the rounds warms the servers up."""
     times: dict[Call, list[float]] = {proxied: [], direct: []}
     for number in range(rounds):
         for call in (proxied, direct) if number % 2 else (direct, proxied):
@@ -61,53 +102,22 @@ async def compare(what: str, rounds: int, proxied: Call, direct: Call) -> None:
             await call()
             times[call].append(time.perf_counter() - start)
     ours, theirs = (statistics.median(times[call][rounds // 5 :]) * 1000 for call in (proxied, direct))
-    print(f"| {what} | {ours:.3f} ms | {theirs:.3f} ms | {ours / theirs:.2f} |", flush=True)
+    return ours, theirs
 
 
-def by_sdk(client: mcp.Client, tool: str, arguments: dict[str, str]) -> Call:
-    async def call() -> None:
-        assert not (await client.call_tool(tool, arguments)).is_error
-
-    return call
-
-
-def by_wire(wire: Wire, tool: str, arguments: dict[str, str]) -> Call:
-    async def call() -> None:
-        wire.request("tools/call", {"name": tool, "arguments": arguments})
-
-    return call
-
-
-async def measure(folder: Path, server: list[str], cases: list[tuple[str, int, str, dict[str, str]]]) -> None:
-    server = [str(PROGRAMS / "node"), str(PROGRAMS / server[0]), *server[1:]]
-    flags = ["--reference", "work", "--store", str(folder / "log.db")]
-    commands = [PATHGATE, "proxy", str(folder / "rules.yaml"), *flags, "--", *server], server
-    # Two `cat`s show what any process in between costs, with no work done.
-    relayed = ["sh", "-c", 'cat | "$@" | cat', "relay", *server]
-    ours, theirs, floor = (
-        mcp.Client(mcp.StdioServerParameters(command=it[0], args=it[1:])) for it in (*commands, relayed)
-    )
-    async with ours, theirs, floor:
-        what, rounds, tool, arguments = cases[0]
-        through_cat = f"{what}, Python client, with `cat` in the proxy's place"
-        await compare(through_cat, rounds, by_sdk(floor, tool, arguments), by_sdk(theirs, tool, arguments))
-        for what, rounds, tool, arguments in cases:
-            await compare(
-                f"{what}, Python client",
-                rounds,
-                by_sdk(ours, tool, arguments),
-                by_sdk(theirs, tool, arguments),
-            )
-    wires = [Wire(command) for command in commands]
-    for what, rounds, tool, arguments in cases:
-        await compare(
-            f"{what}, raw stdio",
-            rounds,
-            by_wire(wires[0], tool, arguments),
-            by_wire(wires[1], tool, arguments),
-        )
-    for wire in wires:
-        wire.process.communicate()
+async def row(how: str, client: Client, between: list[str], case: Case) -> None:
+    what = f"{case.what}, {how}"
+    if not all(word in what for word in sys.argv[1:]):
+        return
+    pairs = []
+    for _ in range(PAIRS):
+        async with client(between + case.server, case) as proxied, client(case.server, case) as direct:
+            ours, theirs = await medians(case.rounds, proxied, direct)
+        pairs.append((ours / theirs, ours, theirs))
+    pairs.sort()
+    ratio, ours, theirs = pairs[PAIRS // 2]
+    spread = f"{pairs[0][0]:.2f} to {pairs[-1][0]:.2f}"
+    print(f"| {what} | {ours:.3f} ms | {theirs:.3f} ms | {ratio:.2f} ({spread}) |", flush=True)
 
 
 async def main(folder: Path) -> None:
@@ -116,14 +126,30 @@ async def main(folder: Path) -> None:
     (folder / "small").write_text(line * 20)
     # The server sends a file twice: as text, and as structured content.
     (folder / "large").write_text(line * 100_000)
-    print("| what (median round trip) | pathgate | direct | ratio |\n| --- | --- | --- | --- |")
-    await measure(folder, ["mcp-server-everything"], [("read: echo", 3000, "echo", {"message": "hello"})])
+    everything = [str(PROGRAMS / "node"), str(PROGRAMS / "mcp-server-everything")]
+    files = [str(PROGRAMS / "node"), str(PROGRAMS / "mcp-server-filesystem"), str(folder)]
     cases = [
-        ("read: a 1 kB file", 2000, "read_text_file", {"path": str(folder / "small")}),
-        ("write: a small file", 500, "write_file", {"path": str(folder / "a.out"), "content": "hello"}),
-        ("read: a 10 MB result", 10, "read_text_file", {"path": str(folder / "large")}),
+        Case("read: echo", 3000, everything, "echo", {"message": "hello"}),
+        Case("read: a 1 kB file", 2000, files, "read_text_file", {"path": str(folder / "small")}),
+        Case(
+            "write: a small file",
+            500,
+            files,
+            "write_file",
+            {"path": str(folder / "a.out"), "content": "hello"},
+        ),
+        Case("read: a 10 MB result", 10, files, "read_text_file", {"path": str(folder / "large")}),
     ]
-    await measure(folder, ["mcp-server-filesystem", str(folder)], cases)
+    flags = ["--reference", "work", "--store", str(folder / "log.db")]
+    proxy = [PATHGATE, "proxy", str(folder / "rules.yaml"), *flags, "--"]
+    # Two `cat`s show what any process in between costs, with no work done.
+    relay = ["sh", "-c", 'cat | "$@" | cat', "relay"]
+    print("| what (median round trip) | pathgate | direct | ratio |\n| --- | --- | --- | --- |")
+    for case in cases[:2]:
+        await row("Python client, with `cat` in the proxy's place", by_sdk, relay, case)
+    for how, client in (("Python client", by_sdk), ("raw stdio", by_wire)):
+        for case in cases:
+            await row(how, client, proxy, case)
 
 
 if __name__ == "__main__":
