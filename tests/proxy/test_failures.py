@@ -57,14 +57,27 @@ def test_a_named_run_resumes_and_keeps_its_task(rig):
     assert "began with another reference" in changed.stderr
 
 
-def test_a_write_that_cannot_be_logged_is_refused(rig):
-    wire = rig.wire(*BOUND, "--run", "rent")
+def break_log(rig):
     with contextlib.closing(sqlite3.connect(rig.store)) as log:
         log.execute(
             "create trigger t before insert on pathgate_events begin select raise(abort, 'disk full'); end"
         )
+
+
+def test_a_write_that_cannot_be_logged_is_refused(rig):
+    wire = rig.wire(*BOUND, "--run", "rent")
+    break_log(rig)
     assert "disk full" in wire.call("pay", to="ann")["content"][0]["text"]
     assert rig.calls() == []
+
+
+def test_a_proxy_that_ends_while_its_log_fails_says_what_is_lost(rig, capfd):
+    wire = rig.wire(*BOUND, "--run", "rent")
+    assert wire.code("pay", to="ann") == "ran"
+    break_log(rig)
+    assert wire.code("look") == "ran"
+    assert wire.close() == 2
+    assert "the last 2 of the reads and outcomes, which are now lost" in capfd.readouterr().err
 
 
 @pytest.mark.parametrize(

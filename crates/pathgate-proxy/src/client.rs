@@ -77,7 +77,7 @@ impl Client {
         let params = self.envelope.clone().with("name", tool).with("arguments", Raw::of(arguments));
         let (server, call) = self.router.route_call(self.exchange(TOOLS_CALL, params)).await?;
         match outcome::of_reply(&server.request(&call).await?) {
-            Progress::Done(outcome) => Ok(outcome),
+            Progress::Done(ending) => Ok(ending.outcome()),
             _ => Err(Error::Server(format!("server `{}` did not say how the call ended", server.name))),
         }
     }

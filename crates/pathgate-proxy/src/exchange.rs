@@ -2,14 +2,15 @@
 
 use std::sync::Arc;
 
-use futures_util::FutureExt;
 use hyper::HeaderMap;
-use tokio::sync::{mpsc, watch};
+use tokio::sync::mpsc;
 
 use crate::frame::{Kind, Message};
 use crate::json::Object;
 use crate::limits;
+use crate::pipe::Outlet;
 use crate::protocol::CANCELLED;
+use crate::watched::Watched;
 
 #[derive(Clone)]
 pub struct Exchange {
@@ -26,6 +27,13 @@ impl Exchange {
         Self { request, stream, cancel: Cancel::default(), headers: None }
     }
 
+    /// Nobody waits for the reply to a cancelled request.
+    pub async fn answer(&self, reply: Message) {
+        if !self.cancel.has_happened() {
+            self.stream.send(reply).await;
+        }
+    }
+
     /// The same exchange, carrying another request.
     pub fn carrying(&self, request: Message) -> Self {
         Self {
@@ -39,38 +47,55 @@ impl Exchange {
 
 /// A stream of messages to the client.
 #[derive(Clone)]
-pub struct Sink {
-    messages: mpsc::Sender<Message>,
-    /// An HTTP stream may have no reader for a long time, and must not hold up the server meanwhile.
-    may_drop_notifications: bool,
+pub enum Sink {
+    Pipe(Outlet),
+    Channel {
+        messages: mpsc::Sender<Message>,
+        /// An HTTP stream may have no reader for a long time, and must not hold up the server meanwhile.
+        may_drop_notifications: bool,
+    },
 }
 
 impl Sink {
     pub fn open(may_drop_notifications: bool) -> (Self, mpsc::Receiver<Message>) {
         let (messages, receiver) = mpsc::channel(limits::QUEUED_MESSAGES);
-        (Self { messages, may_drop_notifications }, receiver)
+        (Self::Channel { messages, may_drop_notifications }, receiver)
     }
 
-    /// Whether the message was taken.
+    /// Whether the message was taken. Waits while the client is far behind.
     pub async fn send(&self, message: Message) -> bool {
-        if self.may_drop_notifications && message.kind() == Kind::Notification {
-            return self.messages.try_send(message).is_ok();
+        match self {
+            Self::Pipe(outlet) => {
+                let waiting = outlet.push(&message);
+                if waiting > Some(limits::QUEUED_MESSAGES) {
+                    outlet.down_to(limits::QUEUED_MESSAGES).await;
+                }
+                waiting.is_some()
+            }
+            Self::Channel { messages, may_drop_notifications: true }
+                if message.kind() == Kind::Notification =>
+            {
+                messages.try_send(message).is_ok()
+            }
+            Self::Channel { messages, .. } => messages.send(message).await.is_ok(),
         }
-        self.messages.send(message).await.is_ok()
     }
 
     pub fn is_open(&self) -> bool {
-        !self.messages.is_closed()
+        match self {
+            Self::Pipe(outlet) => !outlet.is_broken(),
+            Self::Channel { messages, .. } => !messages.is_closed(),
+        }
     }
 }
 
 /// Calls a request off, and keeps the notification that says so.
 #[derive(Clone, Default)]
-pub struct Cancel(watch::Sender<Option<Message>>);
+pub struct Cancel(Watched<Option<Message>>);
 
 impl Cancel {
     pub fn by(&self, notification: Message) {
-        self.0.send_replace(Some(notification));
+        self.0.change(|kept| *kept = Some(notification));
     }
 
     pub fn because(&self, reason: &str) {
@@ -78,34 +103,19 @@ impl Cancel {
     }
 
     pub fn has_happened(&self) -> bool {
-        self.0.borrow().is_some()
+        self.0.look(Option::is_some)
     }
 
-    pub async fn wait(&self) -> Message {
-        let mut changes = self.0.subscribe();
-        loop {
-            if let Some(notification) = changes.borrow_and_update().clone() {
-                return notification;
-            }
-            // `self` keeps the channel open.
-            let _ = changes.changed().await;
-        }
+    pub fn wait(&self) -> impl Future<Output = Message> {
+        self.0.until(|kept| kept.clone())
     }
 
     pub fn is(&self, other: &Self) -> bool {
-        self.0.same_channel(&other.0)
+        self.0.is(&other.0)
     }
 }
 
 /// A cancellation that still lacks its `requestId`.
 pub fn cancellation(reason: &str) -> Message {
     Message::notification(CANCELLED, Object::default().with("reason", reason))
-}
-
-/// Runs work up to its first wait, and the rest in the background. Messages thus keep their order.
-pub fn start(work: impl Future<Output = ()> + Send + 'static) {
-    let mut work = Box::pin(work);
-    if (&mut work).now_or_never().is_none() {
-        tokio::spawn(work);
-    }
 }

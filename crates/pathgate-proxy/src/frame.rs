@@ -4,29 +4,46 @@
 //! could read in different ways is rejected, and one that is accepted is written out again from what was
 //! read here, on one line.
 
+use std::sync::Arc;
+
 use bytes::Bytes;
 use foldhash::HashSet;
 use pathgate::Text;
 use serde_json::{error::Category, json};
+use smallvec::SmallVec;
 
 use crate::json::{Object, Raw};
+use crate::limits::MESSAGE_BYTES;
 use crate::protocol::{Fault, TOOLS_CALL, code};
 
 const ENVELOPE_KEYS: &[&str] = &["jsonrpc", "id", "method", "params", "result", "error"];
 const CALL_KEYS: &[&str] = &["name", "arguments", "_meta", "task", "requestState", "inputResponses"];
 
-/// A request, a notification or a response, with all of its fields.
+/// A request, a notification or a response, with all of its fields. A clone, also with another id, copies little.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Message {
+    body: Arc<Body>,
+    /// It takes the place of the one among the fields.
+    id: Option<Id>,
+    /// An error that may come from a gateway or a transport, so that its request may have run all the same.
+    pub(crate) is_doubtful: bool,
+    /// The HTTP status that a response came with, or should go with.
+    pub(crate) status: Option<u16>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+enum Id {
+    Given(Raw),
+    Number(u64),
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+struct Body {
     fields: Object,
     method: Option<Text>,
     params: Object,
     /// `params._meta`, which nearly every stage asks for.
     meta: Object,
-    /// An error that may come from a gateway or a transport, so that its request may have run all the same.
-    pub(crate) is_doubtful: bool,
-    /// The HTTP status that a response came with, or should go with.
-    pub(crate) status: Option<u16>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -62,19 +79,23 @@ pub fn classify(mut bytes: Bytes) -> Result<Message, Rejection> {
     read(fields).map_err(|cause| Rejection { id: id.unwrap_or(Raw::NULL), ..Rejection::invalid(cause) })
 }
 
+pub(crate) fn too_long() -> Rejection {
+    Rejection::invalid(format!("a message is larger than {} MiB", MESSAGE_BYTES >> 20))
+}
+
 /// For fuzzing: panics if what would be forwarded for these bytes could be read in another way.
 pub fn check_round_trip(bytes: &[u8]) {
     let Ok(message) = classify(Bytes::copy_from_slice(bytes)) else { return };
     let line = message.to_line();
     assert_eq!(memchr::memchr2(b'\n', b'\r', &line), Some(line.len() - 1));
-    assert_eq!(classify(line.clone()).map(|again| again.to_line()), Ok(line.clone()));
+    assert_eq!(classify(line.clone().into()).map(|again| again.to_line()), Ok(line.clone()));
     // A parser in which the last of repeated keys wins, unlike ours.
     let Ok(other) = serde_json::from_slice::<serde_json::Value>(&line) else { return };
     assert_eq!(other["method"].as_str().unwrap_or_default(), message.method());
     if message.method() == TOOLS_CALL {
         assert_eq!(message.kind(), Kind::Request);
         for key in CALL_KEYS {
-            assert_eq!(other["params"].get(key), message.params.get(key).and_then(Raw::parse).as_ref());
+            assert_eq!(other["params"].get(key), message.params().get(key).and_then(Raw::parse).as_ref());
         }
     }
 }
@@ -103,7 +124,7 @@ fn read(fields: Object) -> Result<Message, String> {
         fields.get("id").ok_or("`tools/call` must be a request, with an `id`")?;
         check_keys(&params, CALL_KEYS)?;
         params.text("name").ok_or("`tools/call` needs the tool's `name`, as a string")?;
-        check_argument_names(&params.object("arguments"))?;
+        params.get("arguments").map_or(Ok(()), check_argument_names)?;
     } else if reads_as(&method, TOOLS_CALL) {
         return Err(format!("the method must be spelt `{TOOLS_CALL}`"));
     }
@@ -131,11 +152,12 @@ fn check_keys(object: &Object, reserved: &[&str]) -> Result<(), String> {
 }
 
 /// An exact repeat is left to the guard, which refuses it and logs it.
-fn check_argument_names(arguments: &Object) -> Result<(), String> {
-    if arguments.members().len() < 2 {
+fn check_argument_names(arguments: &Raw) -> Result<(), String> {
+    let mut names = SmallVec::<[Text; 8]>::new();
+    if !arguments.each_member(|name, _| names.push(name)) || names.len() < 2 {
         return Ok(());
     }
-    let names: HashSet<&str> = arguments.keys().collect();
+    let names: HashSet<&str> = names.iter().map(Text::as_str).collect();
     let loose: HashSet<Text> = names.iter().map(|name| loosely(name).collect()).collect();
     if loose.len() < names.len() {
         return Err("two arguments have names that differ only in letter case or spacing".into());
@@ -166,11 +188,13 @@ impl Rejection {
 
 impl Message {
     fn new(fields: Object, method: Option<Text>, params: Object) -> Self {
-        Self { fields, method, meta: params.object("_meta"), params, is_doubtful: false, status: None }
+        let id = fields.get("id").cloned().map(Id::Given);
+        let body = Arc::new(Body { fields, method, meta: params.object("_meta"), params });
+        Self { body, id, is_doubtful: false, status: None }
     }
 
     pub fn kind(&self) -> Kind {
-        match (&self.method, self.fields.get("id")) {
+        match (&self.body.method, &self.id) {
             (None, _) => Kind::Response,
             (Some(_), Some(_)) => Kind::Request,
             (Some(_), None) => Kind::Notification,
@@ -179,20 +203,30 @@ impl Message {
 
     /// Empty for a response.
     pub fn method(&self) -> &str {
-        self.method.as_deref().unwrap_or_default()
+        self.body.method.as_deref().unwrap_or_default()
     }
 
     /// The message on one line, with its ending.
-    pub fn to_line(&self) -> Bytes {
-        let mut line = self.fields.to_vec();
+    pub fn to_line(&self) -> Vec<u8> {
+        let mut line = Vec::new();
+        self.write_line(&mut line);
+        line
+    }
+
+    pub(crate) fn write_line(&self, out: &mut Vec<u8>) {
+        let mut digits = itoa::Buffer::new();
+        let id = self.id.as_ref().map(|id| match id {
+            Id::Given(id) => id.bytes(),
+            Id::Number(id) => digits.format(*id).as_bytes(),
+        });
+        let mut from = out.len();
+        self.body.fields.write(id.map(|id| ("id", id)), out);
         // In valid JSON a line break can only be spacing.
-        let mut from = 0;
-        while let Some(at) = memchr::memchr2(b'\n', b'\r', &line[from..]) {
+        while let Some(at) = memchr::memchr2(b'\n', b'\r', &out[from..]) {
             from += at;
-            line[from] = b' ';
+            out[from] = b' ';
         }
-        line.push(b'\n');
-        line.into()
+        out.push(b'\n');
     }
 
     pub(crate) fn notification(method: &str, params: Object) -> Self {
@@ -202,7 +236,7 @@ impl Message {
 
     /// A request of our own. It gets its real id when it is sent.
     pub(crate) fn request(method: &str, params: Object) -> Self {
-        Self::notification(method, params).with_id(Raw::of(0))
+        Self::notification(method, params).numbered(0)
     }
 
     pub(crate) fn success(id: Raw, result: impl Into<Raw>) -> Self {
@@ -217,29 +251,35 @@ impl Message {
     }
 
     pub(crate) fn id(&self) -> Raw {
-        self.fields.get("id").cloned().unwrap_or(Raw::NULL)
+        match &self.id {
+            Some(Id::Given(id)) => id.clone(),
+            Some(Id::Number(id)) => Raw::of(id),
+            None => Raw::NULL,
+        }
     }
 
     pub(crate) fn params(&self) -> &Object {
-        &self.params
+        &self.body.params
     }
 
     pub(crate) fn meta(&self) -> &Object {
-        &self.meta
+        &self.body.meta
     }
 
     /// Whether this has an `error` that JSON-RPC would not call one, such as a gateway's.
     pub(crate) fn has_malformed_error(&self) -> bool {
-        let error = self.fields.object("error");
-        self.fields.has("error")
-            && !(self.fields.text("jsonrpc").is_some_and(|version| version == "2.0")
-                && !self.fields.has("result")
-                && error.get("code").and_then(Raw::parse::<i64>).is_some()
-                && error.get("message").is_some_and(|message| message.bytes().starts_with(b"\"")))
+        if !self.body.fields.has("error") {
+            return false;
+        }
+        let error = self.body.fields.object("error");
+        !(self.body.fields.text("jsonrpc").is_some_and(|version| version == "2.0")
+            && !self.body.fields.has("result")
+            && error.get("code").and_then(Raw::parse::<i64>).is_some()
+            && error.get("message").is_some_and(|message| message.bytes().starts_with(b"\"")))
     }
 
     pub(crate) fn raw_result(&self) -> Option<&Raw> {
-        self.fields.get("result").filter(|_| !self.fields.has("error"))
+        self.body.fields.get("result").filter(|_| !self.body.fields.has("error"))
     }
 
     pub(crate) fn result(&self) -> Option<Object> {
@@ -247,28 +287,32 @@ impl Message {
     }
 
     pub(crate) fn fault(&self) -> Option<Fault> {
-        self.fields.has("error").then(|| Fault::read(&self.fields.object("error")))
+        self.body.fields.has("error").then(|| Fault::read(&self.body.fields.object("error")))
     }
 
-    pub(crate) fn with_id(mut self, id: Raw) -> Self {
-        self.fields.set("id", id);
-        self
+    pub(crate) fn with_id(self, id: Raw) -> Self {
+        Self { id: Some(Id::Given(id)), ..self }
+    }
+
+    pub(crate) fn numbered(self, id: u64) -> Self {
+        Self { id: Some(Id::Number(id)), ..self }
     }
 
     pub(crate) fn with_params(mut self, params: Object) -> Self {
-        self.fields.set("params", params.clone());
-        self.meta = params.object("_meta");
-        self.params = params;
+        let body = Arc::make_mut(&mut self.body);
+        body.fields.set("params", params.clone());
+        body.meta = params.object("_meta");
+        body.params = params;
         self
     }
 
     pub(crate) fn with_param(self, key: &str, value: impl Into<Raw>) -> Self {
-        let params = self.params.clone().with(key, value);
+        let params = self.params().clone().with(key, value);
         self.with_params(params)
     }
 
     pub(crate) fn with_result(mut self, result: Object) -> Self {
-        self.fields.set("result", result);
+        Arc::make_mut(&mut self.body).fields.set("result", result);
         self
     }
 }

@@ -4,7 +4,7 @@ use std::fmt;
 
 use bytes::Bytes;
 use pathgate::{Text, Value};
-use serde::de::{Deserialize, DeserializeOwned, Deserializer, MapAccess, Visitor};
+use serde::de::{DeserializeOwned, Deserializer, MapAccess, Visitor};
 use serde_json::value::RawValue;
 
 /// The bytes of one valid JSON value.
@@ -35,12 +35,24 @@ impl Raw {
         serde_json::from_slice(&self.0).ok()
     }
 
+    /// A whole number that is not negative.
+    pub fn number(&self) -> Option<u64> {
+        self.0.iter().try_fold(0_u64, |number, digit| {
+            number.checked_mul(10)?.checked_add(char::from(*digit).to_digit(10)?.into())
+        })
+    }
+
     pub fn text(&self) -> Option<Text> {
         self.parse()
     }
 
     pub fn object(&self) -> Option<Object> {
         Object::parse(&self.0).ok()
+    }
+
+    /// Shows each member of an object, and keeps none. False if this is no object.
+    pub fn each_member(&self, mut visit: impl FnMut(Text, Raw)) -> bool {
+        each_member(&self.0, &mut visit).is_ok()
     }
 
     pub fn items(&self) -> Vec<Raw> {
@@ -65,8 +77,8 @@ impl Raw {
 
 impl Object {
     pub fn parse(json: &Bytes) -> serde_json::Result<Self> {
-        let Members(members) = serde_json::from_slice(json)?;
-        Ok(Self(members.into_iter().map(|(key, value)| (key, Raw::within(json, value))).collect()))
+        let mut members = Vec::new();
+        each_member(json, &mut |key, value| members.push((key, value))).map(|()| Self(members))
     }
 
     pub fn of(value: impl serde::Serialize) -> Self {
@@ -125,28 +137,33 @@ impl Object {
         Some(first)
     }
 
-    /// The JSON, with room for a line's ending.
-    pub fn to_vec(&self) -> Vec<u8> {
-        let size: usize = self.0.iter().map(|(key, value)| key.len() + value.0.len() + 4).sum();
-        let mut json = Vec::with_capacity(size + 4);
+    /// Appends the JSON, with room for a line's ending. `changed` replaces the member of its name, or comes last.
+    pub fn write(&self, changed: Option<(&str, &[u8])>, json: &mut Vec<u8>) {
+        let members = self
+            .0
+            .iter()
+            .map(|(key, value)| changed.filter(|(name, _)| name == key).unwrap_or((key, value.bytes())));
+        let members = members.chain(changed.filter(|(name, _)| self.get(name).is_none()));
+        json.reserve(members.clone().map(|(key, value)| key.len() + value.len() + 4).sum::<usize>() + 4);
         json.push(b'{');
-        for (at, (key, value)) in self.0.iter().enumerate() {
+        for (at, (key, value)) in members.enumerate() {
             if at > 0 {
                 json.push(b',');
             }
             // Writing a string to a vector cannot fail.
-            let _ = serde_json::to_writer(&mut json, key.as_str());
+            let _ = serde_json::to_writer(&mut *json, key);
             json.push(b':');
-            json.extend_from_slice(&value.0);
+            json.extend_from_slice(value);
         }
         json.push(b'}');
-        json
     }
 }
 
 impl From<Object> for Raw {
     fn from(object: Object) -> Self {
-        Self(object.to_vec().into())
+        let mut json = Vec::new();
+        object.write(None, &mut json);
+        Self(json.into())
     }
 }
 
@@ -162,25 +179,25 @@ impl From<serde_json::Value> for Raw {
     }
 }
 
-struct Members<'a>(Vec<(Text, &'a RawValue)>);
-
-impl<'de> Deserialize<'de> for Members<'de> {
-    fn deserialize<D: Deserializer<'de>>(input: D) -> Result<Self, D::Error> {
-        input.deserialize_map(Members(Vec::with_capacity(4)))
-    }
+fn each_member(json: &Bytes, visit: &mut dyn FnMut(Text, Raw)) -> serde_json::Result<()> {
+    let mut input = serde_json::Deserializer::from_slice(json);
+    input.deserialize_map(Members(json, visit))?;
+    input.end()
 }
 
-impl<'de> Visitor<'de> for Members<'de> {
-    type Value = Self;
+struct Members<'a>(&'a Bytes, &'a mut dyn FnMut(Text, Raw));
+
+impl<'de> Visitor<'de> for Members<'_> {
+    type Value = ();
 
     fn expecting(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         out.write_str("an object")
     }
 
-    fn visit_map<A: MapAccess<'de>>(mut self, mut map: A) -> Result<Self, A::Error> {
-        while let Some(member) = map.next_entry()? {
-            self.0.push(member);
+    fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<(), A::Error> {
+        while let Some((key, value)) = map.next_entry()? {
+            self.1(key, Raw::within(self.0, value));
         }
-        Ok(self)
+        Ok(())
     }
 }

@@ -2,7 +2,8 @@
 //!
 //! Messages stay raw JSON, so whatever the proxy does not know passes through as it came. A message from
 //! the client goes through [`frame::classify`], then its `session`. A tool call goes on to the `gate`,
-//! which asks the guard; all else goes to the `router`, which picks a `server`.
+//! which asks the guard; all else goes to the `router`, which picks a `server`. The thread that
+//! reads a `pipe` takes each message as far as it can go without waiting: see `inline`.
 //!
 //! [`Proxy`] serves clients. [`Client`] talks to servers with no client in front, for `init` and `run`.
 
@@ -14,16 +15,18 @@ pub mod frame;
 mod gate;
 mod headers;
 mod http;
+mod inline;
 mod json;
 pub mod limits;
-mod lines;
 mod outcome;
 mod peer;
+mod pipe;
 mod protocol;
 mod router;
 mod server;
 mod session;
 mod stdio;
+mod watched;
 
 pub use catalogue::catalogue;
 pub use client::Client;

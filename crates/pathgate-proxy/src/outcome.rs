@@ -8,7 +8,7 @@ use crate::protocol::Fault;
 
 /// What a reply says of its call.
 pub enum Progress {
-    Done(Outcome),
+    Done(Ending),
     /// The server wants the call again, with the client's answers and this state.
     NeedsInput(Option<Text>),
     /// The outcome will come through the task with this id.
@@ -17,10 +17,18 @@ pub enum Progress {
     Unknown,
 }
 
+/// How a call ended. A result is left as it came, so that a read's reply need not wait while it is parsed.
+pub enum Ending {
+    Error(Text),
+    Result(Raw),
+    /// Of a type that MCP does not have.
+    Strange(Raw),
+}
+
 pub fn of_reply(reply: &Message) -> Progress {
     match (reply.fault(), reply.raw_result()) {
         (Some(_), _) if reply.is_doubtful => Progress::Unknown,
-        (Some(fault), _) => Progress::Done(Outcome::Error(fault.message.into())),
+        (Some(fault), _) => Progress::Done(Ending::Error(fault.message.into())),
         (None, Some(result)) => of_result(result),
         (None, None) => Progress::Unknown,
     }
@@ -31,40 +39,54 @@ pub fn of_task(task: &Object) -> Progress {
     match (task.text("status").as_deref(), task.get("result")) {
         (Some("completed"), Some(result)) => of_result(result),
         (Some("failed"), _) if task.has("error") => {
-            Progress::Done(Outcome::Error(Fault::read(&task.object("error")).message.into()))
+            Progress::Done(Ending::Error(Fault::read(&task.object("error")).message.into()))
         }
         _ => Progress::Unknown,
     }
 }
 
 fn of_result(raw: &Raw) -> Progress {
-    // The agent sees a result that the engine cannot read, so it must still take the place of an earlier one.
-    let as_text = || Progress::Done(Outcome::Result(raw.lossy_text()));
-    let (result, is_whole) = match Value::from_json(raw.bytes()) {
-        Ok(result) if result.as_map().is_some() => (result, true),
-        _ => {
-            let members = raw.object().unwrap_or_default();
-            (Value::map(members.members().iter().map(|(key, value)| (key.clone(), value.value()))), false)
+    // Only those that say whether the call has ended.
+    let mut result = Object::default();
+    raw.each_member(|key, value| {
+        if matches!(&*key, "resultType" | "requestState" | "taskId" | "task") && result.get(&key).is_none() {
+            result.set(&key, value);
         }
-    };
-    let text_at = |value: &Value, key| value.get(key).and_then(Value::as_str).map(Text::from);
+    });
+    let text_at = |object: &Object, key| object.get(key)?.value().as_str().map(Text::from);
     let task = match text_at(&result, "resultType").as_deref() {
         Some("input_required") => return Progress::NeedsInput(text_at(&result, "requestState")),
-        Some("task") => Some(&result),
+        Some("task") => text_at(&result, "taskId"),
         Some("complete") => None,
-        Some(_) => return as_text(),
-        None => result.get("task"),
+        Some(_) => return Progress::Done(Ending::Strange(raw.clone())),
+        None => text_at(&result.object("task"), "taskId"),
     };
-    if let Some(id) = task.and_then(|task| text_at(task, "taskId")) {
-        return Progress::Task(id);
+    task.map_or_else(|| Progress::Done(Ending::Result(raw.clone())), Progress::Task)
+}
+
+impl Ending {
+    /// The agent sees a result that the engine cannot read, so its text must still take the place of an earlier one.
+    pub fn outcome(&self) -> Outcome {
+        let raw = match self {
+            Self::Error(text) => return Outcome::Error(text.clone()),
+            Self::Strange(raw) => return Outcome::Result(raw.lossy_text()),
+            Self::Result(raw) => raw,
+        };
+        let (result, is_whole) = match Value::from_json(raw.bytes()) {
+            Ok(result) if result.as_map().is_some() => (result, true),
+            _ => {
+                let members = raw.object().unwrap_or_default();
+                (Value::map(members.members().iter().map(|(key, value)| (key.clone(), value.value()))), false)
+            }
+        };
+        let text = text_of(&result);
+        match result.get("structuredContent").filter(|value| !value.is_null()) {
+            _ if result.get("isError") == Some(&Value::Bool(true)) => Outcome::Error(text),
+            _ if !is_whole => Outcome::Result(raw.lossy_text()),
+            Some(structured) => Outcome::Result(unwrapped(structured, &text).clone()),
+            None => Outcome::Result(text.into()),
+        }
     }
-    let text = text_of(&result);
-    Progress::Done(match result.get("structuredContent").filter(|value| !value.is_null()) {
-        _ if result.get("isError") == Some(&Value::Bool(true)) => Outcome::Error(text),
-        _ if !is_whole => return as_text(),
-        Some(structured) => Outcome::Result(unwrapped(structured, &text).clone()),
-        None => Outcome::Result(text.into()),
-    })
 }
 
 fn text_of(result: &Value) -> Text {

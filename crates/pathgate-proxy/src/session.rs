@@ -6,9 +6,10 @@ use foldhash::HashMap;
 use parking_lot::Mutex;
 use tokio::sync::Semaphore;
 
-use crate::exchange::{Cancel, Exchange, Sink, start};
+use crate::exchange::{Cancel, Exchange, Sink};
 use crate::frame::{Kind, Message};
 use crate::gate::{Proxy, SessionRun, Tasks};
+use crate::inline::start;
 use crate::json::Raw;
 use crate::limits;
 use crate::peer::Peer;
@@ -25,7 +26,7 @@ pub struct Session {
     /// Only where the session is one person's, and the launch left the task open.
     pub offers_prompts: bool,
     open: Mutex<HashMap<Raw, Cancel>>,
-    places: Arc<Semaphore>,
+    places: Semaphore,
 }
 
 impl Session {
@@ -41,7 +42,7 @@ impl Session {
             tasks,
             run: SessionRun::default(),
             open: Mutex::default(),
-            places: Arc::new(Semaphore::new(limits::OPEN_REQUESTS)),
+            places: Semaphore::new(limits::OPEN_REQUESTS),
         })
     }
 
@@ -50,21 +51,18 @@ impl Session {
         let session = self.clone();
         start(async move {
             let Exchange { request, stream, cancel, .. } = &exchange;
-            let Ok(_place) = session.places.clone().try_acquire_owned() else {
+            let Ok(_place) = session.places.try_acquire() else {
                 let busy = Fault::internal(format!("more than {} requests are open", limits::OPEN_REQUESTS));
                 stream.send(request.fail(&busy)).await;
                 return;
             };
             session.open.lock().insert(request.id(), cancel.clone());
-            let reply = session.reply_to(&exchange).await.unwrap_or_else(|fault| request.fail(&fault));
-            {
-                let mut open = session.open.lock();
-                if open.get(&request.id()).is_some_and(|other| other.is(cancel)) {
-                    open.remove(&request.id());
-                }
+            if let Err(fault) = session.reply_to(&exchange).await {
+                exchange.answer(request.fail(&fault)).await;
             }
-            if !cancel.has_happened() {
-                stream.send(reply).await;
+            let mut open = session.open.lock();
+            if open.get(&request.id()).is_some_and(|other| other.is(cancel)) {
+                open.remove(&request.id());
             }
         });
     }
@@ -76,8 +74,6 @@ impl Session {
         } else if message.method() == CANCELLED {
             let open = message.params().get("requestId").and_then(|id| self.open.lock().get(id).cloned());
             open.into_iter().for_each(|cancel| cancel.by(message.clone()));
-            // Lets the request pass it on before the client's next message.
-            tokio::task::yield_now().await;
         } else {
             self.router.notify(&message).await;
         }
@@ -97,7 +93,7 @@ impl Session {
         self.router.stop(true).await;
     }
 
-    async fn reply_to(&self, exchange: &Exchange) -> Result<Message, Fault> {
+    async fn reply_to(&self, exchange: &Exchange) -> Result<(), Fault> {
         let request = &exchange.request;
         if request.method() == TOOLS_CALL {
             return self.call_tool(exchange).await;
@@ -108,11 +104,13 @@ impl Session {
         // Boxed, to keep the future of a tool call small.
         Box::pin(async {
             let exchange = &crate::gate::without_binding(exchange);
-            match self.tasks.server_for(request) {
+            let reply = match self.tasks.server_for(request) {
                 Some(server) => self.tasks.follow(&server, exchange).await,
                 None if self.offers_prompts => self.forward_with_prompts(exchange).await,
                 None => self.router.forward(exchange).await,
-            }
+            };
+            exchange.answer(reply?).await;
+            Ok(())
         })
         .await
     }

@@ -17,7 +17,7 @@ pub enum Error {
     RunFull(usize),
     #[error("the event log has too much waiting for it")]
     Overloaded,
-    /// The event log could not be opened.
+    /// The event log could not be opened, or was left incomplete.
     #[error("{0}")]
     Unusable(String),
     /// The database failed. What was asked may or may not be in the log.

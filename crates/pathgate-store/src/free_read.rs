@@ -1,22 +1,25 @@
 //! Reads that are allowed whatever the run has done. They may go ahead while the log catches up with them.
 
-use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Mutex};
+use std::time::Instant;
 
 use pathgate::{Guard, Outcome, Value};
 
-use crate::backlog::{Fact, Place};
-use crate::lane::{Job, Urgency, Work};
-use crate::{Error, Pending, Run};
+use crate::backlog::Fact;
+use crate::lane::Job;
+use crate::{Error, Run};
 
 /// How many checks and outcomes of a run may wait for the log before its reads wait too.
 const MOST_UNLOGGED: usize = 1024;
 
 #[derive(Clone)]
-pub struct FreeReads {
+pub struct FreeReads(Arc<Shared>);
+
+struct Shared {
     run: Run,
     /// Only its rules and level are used, so it cannot go stale.
-    guard: Arc<Guard>,
+    guard: Guard,
     /// Whether the log took the last read, and had room for another.
     keeps_up: Arc<AtomicBool>,
 }
@@ -24,56 +27,51 @@ pub struct FreeReads {
 /// A read that may run. Its check is queued.
 pub struct FreeRead {
     reads: FreeReads,
-    place: Place,
+    receipt: Arc<Receipt>,
+}
+
+/// Where the lane says what became of a free read.
+pub(crate) struct Receipt {
+    /// Its run's key and its call number. They change if the check is rolled back and made again.
+    pub place: Mutex<Option<(i64, usize)>>,
+    pub keeps_up: Arc<AtomicBool>,
 }
 
 impl Run {
     pub async fn free_reads(&self) -> Result<FreeReads, Error> {
-        let (guard, has_room) = self.with(|run| Ok((Arc::new(run.guard().clone()), run.has_room()))).await?;
-        Ok(FreeReads { run: self.clone(), guard, keeps_up: Arc::new(has_room.into()) })
+        let (guard, has_room) = self.with(|run| Ok((run.guard().clone(), run.has_room()))).await?;
+        Ok(FreeReads(Arc::new(Shared { run: self.clone(), guard, keeps_up: Arc::new(has_room.into()) })))
     }
 }
 
 impl FreeReads {
     /// `None` if the verdict could depend on the run, or if the log is failing or full: use [`Run::check`] then.
     pub fn check(&self, tool: &str, args: &Value) -> Option<FreeRead> {
-        if !self.guard.always_allows(tool, args) {
-            return None;
-        }
-        let Run { id, lane } = &self.run;
-        let is_free = self.keeps_up.load(Ordering::Relaxed) && lane.backlog.count(id) < MOST_UNLOGGED;
-        let read = is_free.then(|| {
-            let place = Place::default();
-            lane.backlog.add(id, Fact::Read { tool: tool.into(), args: args.clone(), place: place.clone() });
-            FreeRead { reads: self.clone(), place }
-        });
-        drop(self.catch_up());
-        read
+        let Shared { run, guard, keeps_up } = &*self.0;
+        let is_free = guard.always_allows(tool, args)
+            && keeps_up.load(Ordering::Relaxed)
+            && run.lane.backlog.count(&run.id) < MOST_UNLOGGED;
+        is_free.then(|| {
+            let receipt = Arc::new(Receipt { place: Mutex::default(), keeps_up: keeps_up.clone() });
+            self.add(Fact::Read { tool: tool.into(), args: args.clone(), receipt: receipt.clone() });
+            FreeRead { reads: self.clone(), receipt }
+        })
     }
 
-    /// Has the backlog written, in no hurry, and notes how that went.
-    fn catch_up(&self) -> Pending<()> {
-        let (job, mut pending) = self.run.job(|run| run.map(drop));
-        let (keeps_up, inner) = (self.keeps_up.clone(), job.work);
-        let work: Work = Box::new(move |run| {
-            let has_room = run.as_ref().is_ok_and(|run| run.has_room());
-            let reply = inner(run);
-            Box::new(move |committed| {
-                keeps_up.store(has_room && committed.is_ok(), Ordering::Relaxed);
-                reply(committed);
-            })
-        });
-        self.run.lane.push(Job { urgency: Urgency::Unhurried, work, ..job });
-        pending.sleeper = Some(self.run.lane.thread.clone());
-        pending
+    /// The lane comes back to a backlog until it is empty, so only the first fact has to call it.
+    fn add(&self, fact: Fact) {
+        let Run { id, lane } = &self.0.run;
+        if lane.backlog.add(id, fact) == 1 {
+            lane.push(Job::for_backlog(id.clone(), Instant::now()));
+        }
     }
 }
 
 impl FreeRead {
-    /// Awaiting this hurries it. Otherwise it is committed within about 20 ms. See [`Run::record`] for failures.
-    pub fn record(self, outcome: Outcome) -> Pending<()> {
-        let Self { reads, place } = self;
-        reads.run.lane.backlog.add(&reads.run.id, Fact::ReadEnded { place, outcome });
-        reads.catch_up()
+    /// Goes before all later work on the run, and is committed within about 20 ms. See [`Run::record`] for failures.
+    ///
+    /// The log's thread calls `outcome`, once for each try, so nobody waits while a large result is parsed.
+    pub fn record(self, outcome: impl Fn() -> Outcome + Send + Sync + 'static) {
+        self.reads.add(Fact::ReadEnded { receipt: self.receipt, outcome: Arc::new(outcome) });
     }
 }

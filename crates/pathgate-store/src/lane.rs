@@ -31,7 +31,7 @@ const RETRY: Duration = Duration::from_secs(1);
 #[derive(Clone)]
 pub(crate) struct Queue {
     sender: mpsc::SyncSender<Job>,
-    pub thread: Thread,
+    thread: Thread,
     pub backlog: Arc<Backlog>,
 }
 
@@ -64,6 +64,19 @@ pub(crate) struct Job {
     pub work: Work,
 }
 
+impl Job {
+    /// Does nothing of its own. Like any job, it has the run's earlier facts logged first.
+    pub fn for_backlog(run: Arc<str>, until: Instant) -> Self {
+        Self {
+            run,
+            new: None,
+            urgency: Urgency::Unhurried,
+            queued: until,
+            work: Box::new(|_| Box::new(drop)),
+        }
+    }
+}
+
 /// Runs under the lock. Its reply is called when the transaction has ended.
 pub(crate) type Work = Box<dyn FnOnce(Result<&mut OpenRun, Error>) -> Reply + Send>;
 
@@ -81,6 +94,8 @@ pub(crate) struct Lane {
     backlog: Arc<Backlog>,
     /// Whether it has been reported that the backlog cannot be written.
     is_behind: bool,
+    /// Whether facts came during the last batch. No job may follow for them.
+    has_more: bool,
     database: Option<Box<dyn Database>>,
     /// Digests of rules that this connection has seen in the log. Rules are never pruned.
     stored_rules: HashSet<String>,
@@ -93,44 +108,56 @@ impl Lane {
         let (sender, queue) = mpsc::sync_channel(QUEUE);
         let runs = RunCache::new(cache_bytes);
         let backlog = Arc::<Backlog>::default();
-        let mut lane = Self {
+        let lane = Self {
             common,
             runs,
             backlog: backlog.clone(),
             is_behind: false,
+            has_more: false,
             database: None,
             stored_rules: HashSet::default(),
         };
-        let serve = move || {
-            let mut gathered = None;
-            loop {
-                let first = match gathered.take().map_or_else(|| queue.recv_timeout(RETRY), Ok) {
-                    Err(mpsc::RecvTimeoutError::Disconnected) => break,
-                    received => received.ok(),
-                };
-                let jobs: Vec<Job> = first.into_iter().chain(queue.try_iter()).take(BATCH).collect();
-                let lingers = jobs.len() < BATCH && jobs.iter().all(|job| job.urgency == Urgency::Unhurried);
-                lane.run_batch(jobs);
-                if lingers {
-                    gathered = (0..LINGERS).find_map(|_| {
-                        std::thread::park_timeout(LINGER);
-                        queue.try_recv().ok()
-                    });
-                }
-            }
-        };
+        let serve = move || lane.serve(&queue);
         let spawned = std::thread::Builder::new().name("pathgate-log".into()).spawn(serve);
         Ok(Queue { sender, thread: spawned.map_err(Error::unavailable)?.thread().clone(), backlog })
     }
 
-    fn run_batch(&mut self, mut jobs: Vec<Job>) {
-        let until = jobs.last().map_or_else(Instant::now, |job| job.queued);
+    fn serve(mut self, queue: &mpsc::Receiver<Job>) {
+        let mut gathered = None;
+        loop {
+            let wait = if std::mem::take(&mut self.has_more) { LINGER } else { RETRY };
+            let first = match gathered.take().map_or_else(|| queue.recv_timeout(wait), Ok) {
+                Err(mpsc::RecvTimeoutError::Disconnected) => {
+                    return self.run_batch(self.with_backlog(Vec::new(), Instant::now()));
+                }
+                received => received.ok(),
+            };
+            let now = Instant::now();
+            let jobs: Vec<Job> = first.into_iter().chain(queue.try_iter()).take(BATCH).collect();
+            let is_all = jobs.len() < BATCH;
+            // No fact may overtake a job that is still in the queue.
+            let until = if is_all { now } else { jobs[BATCH - 1].queued };
+            let jobs = self.with_backlog(jobs, until);
+            let lingers =
+                is_all && !jobs.is_empty() && jobs.iter().all(|job| job.urgency == Urgency::Unhurried);
+            self.run_batch(jobs);
+            if lingers && !self.has_more {
+                gathered = (0..LINGERS).find_map(|_| {
+                    std::thread::park_timeout(LINGER);
+                    queue.try_recv().ok()
+                });
+            }
+        }
+    }
+
+    fn with_backlog(&self, mut jobs: Vec<Job>, until: Instant) -> Vec<Job> {
         let late = jobs.iter().take_while(|job| job.queued.elapsed() > PATIENCE).count();
         fail(jobs.drain(..late), &Error::Overloaded);
-        jobs.extend(self.backlog.runs().into_iter().map(|run| {
-            let work: Work = Box::new(|_| Box::new(drop));
-            Job { run, new: None, urgency: Urgency::Unhurried, queued: until, work }
-        }));
+        jobs.extend(self.backlog.runs().into_iter().map(|run| Job::for_backlog(run, until)));
+        jobs
+    }
+
+    fn run_batch(&mut self, jobs: Vec<Job>) {
         if jobs.is_empty() {
             return;
         }
@@ -180,7 +207,9 @@ impl Lane {
     }
 
     fn fall_behind(&mut self, error: &Error) {
-        if !self.is_behind && !self.backlog.runs().is_empty() {
+        let runs = self.backlog.runs();
+        runs.iter().for_each(|run| self.backlog.tell_readers(run, false));
+        if !self.is_behind && !runs.is_empty() {
             self.is_behind = true;
             (self.common.options.report)(&format!(
                 "reads or outcomes are not logged yet, and will be tried again: {error}"
@@ -192,13 +221,16 @@ impl Lane {
     fn settle_backlog(&mut self, locked: &mut Locked) {
         self.is_behind = false;
         for (id, run) in locked {
+            self.backlog.tell_readers(id, run.as_ref().is_ok_and(|run| run.has_room()));
             match run {
-                Ok(run) => self.backlog.remove(id, std::mem::take(&mut run.uncommitted_facts)),
+                Ok(run) => {
+                    self.has_more |= self.backlog.remove(id, std::mem::take(&mut run.uncommitted_facts))
+                }
                 Err(error @ (Error::UnknownRun(_) | Error::Unreadable(_))) => {
                     let lost = self.backlog.count(id);
                     if lost > 0 {
                         (self.common.options.report)(&format!("reads or outcomes were not logged: {error}"));
-                        self.backlog.remove(id, lost);
+                        self.has_more |= self.backlog.remove(id, lost);
                     }
                 }
                 Err(_) => {}

@@ -20,11 +20,7 @@ pub struct Run {
 }
 
 /// The result of a queued operation, given once it is committed. Dropping this does not cancel the operation.
-pub struct Pending<T> {
-    receiver: oneshot::Receiver<Result<T, Error>>,
-    /// The lane of an unhurried operation, woken if someone waits after all.
-    pub(crate) sleeper: Option<std::thread::Thread>,
-}
+pub struct Pending<T>(oneshot::Receiver<Result<T, Error>>);
 
 impl Run {
     pub fn id(&self) -> &str {
@@ -85,7 +81,7 @@ impl Run {
         });
         (
             Job { run: self.id.clone(), new: None, urgency: Urgency::Prompt, queued: Instant::now(), work },
-            Pending { receiver, sleeper: None },
+            Pending(receiver),
         )
     }
 }
@@ -94,9 +90,6 @@ impl<T> Future for Pending<T> {
     type Output = Result<T, Error>;
 
     fn poll(mut self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<Self::Output> {
-        if let Some(lane) = self.sleeper.take() {
-            lane.unpark();
-        }
-        Pin::new(&mut self.receiver).poll(context).map(|received| received.unwrap_or(Err(Error::Internal)))
+        Pin::new(&mut self.0).poll(context).map(|received| received.unwrap_or(Err(Error::Internal)))
     }
 }

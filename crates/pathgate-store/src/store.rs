@@ -113,6 +113,23 @@ impl Store {
         futures_util::future::try_join_all(flushes).await.map(drop)
     }
 
+    /// The last [`flush`](Self::flush) of a process. It fails if reads or outcomes would be lost, and counts them.
+    pub async fn finish(&self) -> Result<(), Error> {
+        let unlogged = || {
+            let of_lane =
+                |lane: &Queue| lane.backlog.runs().iter().map(|run| lane.backlog.count(run)).sum::<usize>();
+            self.0.lanes.iter().map(of_lane).sum::<usize>()
+        };
+        let flushed = self.flush().await;
+        match unlogged() {
+            0 => flushed,
+            count => Err(Error::Unusable(format!(
+                "the event log lacks the last {count} of the reads and outcomes, which are now lost: {}",
+                flushed.err().unwrap_or(Error::Internal)
+            ))),
+        }
+    }
+
     /// How many asks this store has refused because their time was up.
     pub fn expired_asks(&self) -> u64 {
         self.0.common.expired_asks.load(Ordering::Relaxed)

@@ -71,7 +71,7 @@ pub fn run(args: Args) -> Result<Exit> {
                 serve_http(proxy, listener, access, interrupted()?).await?;
             }
         }
-        store.flush().await?;
+        store.finish().await?;
         Ok(Exit::Done)
     })
 }

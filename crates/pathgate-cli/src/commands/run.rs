@@ -45,7 +45,7 @@ pub fn run(args: Args) -> Result<Exit> {
         let store = Store::open(&log, Options::default()).await?;
         let run = store.start(args.task.run.as_deref(), &rules, start).await?;
         let stopped = execute(&run, client, args.yes).await;
-        store.flush().await?;
+        store.finish().await?;
         stopped
     })?;
     match stopped {

@@ -12,7 +12,7 @@ use crate::Error;
 use crate::exchange::Exchange;
 use crate::frame::Message;
 use crate::json::{Object, Raw};
-use crate::outcome::{self, Progress};
+use crate::outcome::{self, Ending, Progress};
 use crate::protocol::{Fault, code, meta};
 use crate::server::Server;
 use crate::session::Session;
@@ -45,8 +45,8 @@ enum Decided {
 }
 
 impl Session {
-    pub async fn call_tool(&self, exchange: &Exchange) -> Result<Message, Fault> {
-        let request = &exchange.request;
+    /// Replies from here, so that the client does not wait while all that the call needed is freed.
+    pub async fn call_tool(&self, exchange: &Exchange) -> Result<(), Fault> {
         let (server, mut routed) = self.router.route_call(without_binding(exchange)).await?;
         let mut decided = self.decide(exchange, &mut routed).await;
         if let Err(Error::Store(pathgate_store::Error::UnknownRun(pruned))) = &decided {
@@ -55,32 +55,40 @@ impl Session {
                 Err(error) => Err(error),
             };
         }
-        let (call, permit) = match decided {
-            Ok(Decided::Forward(call, permit)) => (call, permit),
-            Ok(Decided::Reply(reply)) => return Ok(reply),
+        let reply = match decided {
+            Ok(Decided::Forward(call, permit)) => {
+                if routed.request.params().get("arguments") != call.written.as_ref() {
+                    routed.request =
+                        routed.request.with_param("arguments", call.written.clone().unwrap_or(Raw::NULL));
+                }
+                let reply = self.forward(&server, &routed, &call, permit).await;
+                exchange.answer(reply).await;
+                return Ok(());
+            }
+            Ok(Decided::Reply(reply)) => reply,
             Err(error) => {
                 crate::note(format_args!("refused a call: {error}"));
-                return Ok(tool_error(request, format!("pathgate refused this call: {error}"), None));
+                tool_error(&exchange.request, format!("pathgate refused this call: {error}"), None)
             }
         };
-        if routed.request.params().get("arguments") != call.written.as_ref() {
-            routed.request =
-                routed.request.with_param("arguments", call.written.clone().unwrap_or(Raw::NULL));
-        }
-        match server.request(&routed).await {
-            Ok(reply) => {
-                match self.conclude(outcome::of_reply(&reply), call, permit, &server, exchange).await {
-                    Ok(()) => Ok(reply),
-                    Err(fault) => Ok(unknown(request, &fault)),
-                }
-            }
+        exchange.answer(reply).await;
+        Ok(())
+    }
+
+    async fn forward(&self, server: &Arc<Server>, routed: &Exchange, call: &Call, permit: Permit) -> Message {
+        let request = &routed.request;
+        match server.request(routed).await {
+            Ok(reply) => match self.conclude(outcome::of_reply(&reply), call, permit, server, routed).await {
+                Ok(()) => reply,
+                Err(fault) => unknown(request, &fault),
+            },
             Err(fault) if fault.code == code::UNDELIVERED => {
                 let text = format!("{fault}. The call was not sent.");
-                permit.record(Outcome::Error(text.as_str().into())).await;
-                Ok(tool_error(request, text, None))
+                permit.record(Ending::Error(text.as_str().into())).await;
+                tool_error(request, text, None)
             }
             // Nothing is recorded: with its outcome unknown, a write keeps its step.
-            Err(fault) => Ok(unknown(request, &fault)),
+            Err(fault) => unknown(request, &fault),
         }
     }
 
@@ -144,17 +152,18 @@ impl Session {
     async fn conclude(
         &self,
         progress: Progress,
-        call: Call,
+        call: &Call,
         permit: Permit,
         server: &Arc<Server>,
         exchange: &Exchange,
     ) -> Result<(), Fault> {
         match progress {
             // The error may only say that the call was interrupted, which must not give its step back.
-            Progress::Done(Outcome::Error(_)) if exchange.cancel.has_happened() => {}
-            Progress::Done(outcome) => permit.record(outcome).await,
+            Progress::Done(ending)
+                if exchange.cancel.has_happened() && matches!(ending.outcome(), Outcome::Error(_)) => {}
+            Progress::Done(ending) => permit.record(ending).await,
             Progress::NeedsInput(state) => {
-                self.proxy.unfinished.keep(&state.unwrap_or_default(), Unfinished(call, permit));
+                self.proxy.unfinished.keep(&state.unwrap_or_default(), Unfinished(call.clone(), permit));
             }
             Progress::Task(id) => self.tasks.expect(&id, server, permit)?,
             Progress::Unknown => {}
@@ -173,11 +182,11 @@ impl Call {
 
 impl Permit {
     /// Queues the outcome at once, ahead of any later check. The future only waits for the log.
-    pub fn record(self, outcome: Outcome) -> impl Future<Output = ()> + Send + 'static {
+    pub fn record(self, ending: Ending) -> impl Future<Output = ()> + Send + 'static {
         let pending = match self {
-            Self::Checked(run, call) => Some(run.record(call, outcome)),
+            Self::Checked(run, call) => Some(run.record(call, ending.outcome())),
             Self::Free(read) => {
-                drop(read.record(outcome));
+                read.record(move || ending.outcome());
                 None
             }
         };

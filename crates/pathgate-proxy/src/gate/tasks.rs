@@ -5,8 +5,9 @@ use std::sync::{Arc, Weak};
 use parking_lot::Mutex;
 
 use super::{call::Permit, memory::Memory};
-use crate::exchange::{Exchange, start};
+use crate::exchange::Exchange;
 use crate::frame::Message;
+use crate::inline::start;
 use crate::outcome::{self, Progress};
 use crate::protocol::{Fault, excerpt};
 use crate::server::Server;
@@ -71,9 +72,9 @@ impl Tasks {
     }
 
     fn record(&self, about: &Message, progress: Progress) {
-        let (Progress::Done(outcome), Some(id)) = (progress, about.params().text("taskId")) else { return };
+        let (Progress::Done(ending), Some(id)) = (progress, about.params().text("taskId")) else { return };
         if let Some(permit) = self.0.peek(&id, |task| task.permit.lock().take()).flatten() {
-            start(permit.record(outcome));
+            start(permit.record(ending));
         }
     }
 }

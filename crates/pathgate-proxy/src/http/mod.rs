@@ -23,12 +23,12 @@ use tokio::net::TcpListener;
 pub use self::access::Access;
 use self::stream::Streams;
 use crate::exchange::{Exchange, Sink};
-use crate::frame::{Kind, Message, classify};
+use crate::frame::{Kind, Message, classify, too_long};
 use crate::json::Raw;
 use crate::peer::random_token;
 use crate::protocol::{CANCELLED, Fault, HANDSHAKE_VERSIONS, INITIALIZE, code, meta};
 use crate::session::Session;
-use crate::{Error, Proxy, headers, limits, lines};
+use crate::{Error, Proxy, headers, limits};
 
 struct Front {
     proxy: Arc<Proxy>,
@@ -89,7 +89,7 @@ impl Front {
             return Err(refusal(415, "the body must be `application/json`"));
         }
         let body = Limited::new(body, limits::MESSAGE_BYTES).collect().await;
-        let message = match classify(body.map_err(|_| refusal(413, lines::too_long()))?.to_bytes()) {
+        let message = match classify(body.map_err(|_| refusal(413, too_long()))?.to_bytes()) {
             Ok(message) => message,
             Err(rejection) => return Ok(whole(&rejection.reply())),
         };

@@ -1,18 +1,21 @@
 //! What a server sends: each message finds the request that it belongs to.
 
-use std::sync::Arc;
+use std::mem::discriminant;
+use std::sync::{Arc, Weak};
 use std::time::Duration;
 
 use futures_util::FutureExt;
 use futures_util::future::BoxFuture;
-use tokio::sync::mpsc;
+use smallvec::SmallVec;
 use tokio::time::Instant;
 
 use super::Server;
-use crate::exchange::{Cancel, Exchange, Sink, start};
+use crate::exchange::{Cancel, Exchange, Sink};
 use crate::frame::{Kind, Message, Rejection};
+use crate::inline::start;
 use crate::json::Raw;
 use crate::protocol::{CANCELLED, LISTEN, excerpt, meta};
+use crate::watched::Watched;
 
 const PROGRESS: &str = "notifications/progress";
 /// From here up, an HTTP status says that the server behind was not heard from.
@@ -21,7 +24,7 @@ const BAD_GATEWAY: u16 = 502;
 /// A request that has no reply yet.
 #[derive(Clone)]
 pub struct Waiting {
-    events: mpsc::UnboundedSender<Event>,
+    events: Events,
     stream: Sink,
     client_id: Raw,
     /// The progress token as the server knows it, and as the client does.
@@ -34,6 +37,34 @@ pub enum Event {
     Progress,
     Junk(String),
     Failed(String),
+    /// Its time may soon be up.
+    Tick,
+}
+
+#[derive(Clone, Default)]
+pub struct Events(Watched<SmallVec<[Event; 1]>>);
+
+impl Events {
+    pub fn next(&self) -> impl Future<Output = Event> {
+        self.0.until(|events| (!events.is_empty()).then(|| events.remove(0)))
+    }
+
+    /// Only the latest of each kind is kept, so a flood takes no memory.
+    fn send(&self, event: Event) {
+        self.0.change(|events| {
+            events.retain(|earlier| discriminant(earlier) != discriminant(&event));
+            events.push(event);
+        });
+    }
+}
+
+/// Most replies come long before their timeout, so a request sets no timer until it hears a tick.
+pub async fn tick(server: Weak<Server>, timeout: Duration) {
+    loop {
+        tokio::time::sleep(timeout.clamp(Duration::from_millis(10), Duration::from_secs(60))).await;
+        let Some(server) = server.upgrade() else { return };
+        server.tell_all(|| Event::Tick);
+    }
 }
 
 /// Forgets a request when nobody waits for it any more.
@@ -47,14 +78,9 @@ impl Drop for Entry<'_> {
 
 impl Server {
     /// Registers a request, and gives it as it is to be sent.
-    pub(super) fn expect(
-        &self,
-        id: u64,
-        exchange: &Exchange,
-        events: mpsc::UnboundedSender<Event>,
-    ) -> (Entry<'_>, Message) {
+    pub(super) fn expect(&self, id: u64, exchange: &Exchange, events: Events) -> (Entry<'_>, Message) {
         let Exchange { request, stream, .. } = exchange;
-        let mut sent = request.clone().with_id(Raw::of(id));
+        let mut sent = request.clone().numbered(id);
         let mut waiting = self.waiting.lock();
         let progress = request.meta().get(meta::PROGRESS).cloned().map(|token| {
             // Stateless clients share a server, and may pick the same token.
@@ -109,12 +135,12 @@ impl Server {
 
     fn tell_all(&self, event: impl Fn() -> Event) {
         for waiting in self.waiting.lock().values() {
-            let _ = waiting.events.send(event());
+            waiting.events.send(event());
         }
     }
 
     fn receive_reply(&self, mut reply: Message, via: Option<u64>) {
-        let named = reply.id().parse();
+        let named = reply.id().number();
         // An error with no id may have come before the server read the id, or from what stands between.
         reply.is_doubtful = named.is_none() || reply.status.is_some_and(|status| status >= BAD_GATEWAY);
         let id = named.or(via.filter(|_| reply.fault().is_some()));
@@ -122,9 +148,9 @@ impl Server {
         match (waiting, reply.fault()) {
             (Some(waiting), _) if reply.has_malformed_error() => {
                 let shown = excerpt(&String::from_utf8_lossy(&reply.to_line()));
-                drop(waiting.events.send(Event::Failed(format!("replied with no JSON-RPC error: {shown}"))));
+                waiting.events.send(Event::Failed(format!("replied with no JSON-RPC error: {shown}")));
             }
-            (Some(waiting), _) => drop(waiting.events.send(Event::Reply(reply))),
+            (Some(waiting), _) => waiting.events.send(Event::Reply(reply)),
             (None, Some(fault)) if id.is_none() => {
                 self.complain(format!("the error {}", excerpt(&fault.message)))
             }
@@ -138,7 +164,7 @@ impl Server {
         }
         let given = message.meta().clone();
         let stream = if let Some(id) = given.get(meta::SUBSCRIPTION) {
-            let Some(waiting) = id.parse().and_then(|id| self.waiting.lock().get(&id).cloned()) else {
+            let Some(waiting) = id.number().and_then(|id| self.waiting.lock().get(&id).cloned()) else {
                 return;
             };
             message = message.with_param("_meta", given.with(meta::SUBSCRIPTION, waiting.client_id));
@@ -151,7 +177,7 @@ impl Server {
             let waiting = self.waiting.lock().values().find(|waiting| waiting.has_token(&token)).cloned();
             match waiting {
                 Some(Waiting { events, stream, progress: Some((_, original)), .. }) => {
-                    let _ = events.send(Event::Progress);
+                    events.send(Event::Progress);
                     message = message.with_param(meta::PROGRESS, original);
                     stream
                 }

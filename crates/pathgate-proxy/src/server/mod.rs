@@ -14,10 +14,9 @@ use std::time::Duration;
 use foldhash::HashMap;
 use parking_lot::Mutex;
 use pathgate::Text;
-use tokio::sync::mpsc;
 use tokio::time::Instant;
 
-use self::inbox::{Event, Waiting};
+use self::inbox::{Event, Events, Waiting};
 use self::process::Process;
 use self::remote::Remote;
 use crate::config::{Place, ServerSpec};
@@ -68,7 +67,7 @@ impl From<String> for Failure {
 
 impl Server {
     pub fn new(spec: &ServerSpec, timeout: Duration, peer: Arc<Peer>, watcher: Watcher) -> Arc<Self> {
-        Arc::new(Self {
+        let server = Arc::new(Self {
             name: spec.name.clone(),
             transport: match &spec.place {
                 Place::Program(program) => Transport::Process(Process::new(program.clone())),
@@ -84,7 +83,9 @@ impl Server {
             asking: Mutex::default(),
             marked: Mutex::default(),
             last_complaint: Mutex::default(),
-        })
+        });
+        tokio::spawn(inbox::tick(Arc::downgrade(&server), timeout));
+        server
     }
 
     /// Starts a server that is a program. Otherwise its first message does.
@@ -107,9 +108,9 @@ impl Server {
     /// The server's reply, under the client's id. A fault is ours: the server did not reply.
     pub async fn request(self: &Arc<Self>, exchange: &Exchange) -> Result<Message, Fault> {
         let id = self.last_id.fetch_add(1, Ordering::Relaxed) + 1;
-        let (sender, events) = mpsc::unbounded_channel();
-        let (_entry, sent) = self.expect(id, exchange, sender);
-        let mut reply = self.await_reply(&sent, id, events, &exchange.cancel).await?;
+        let events = Events::default();
+        let (_entry, sent) = self.expect(id, exchange, events.clone());
+        let mut reply = self.await_reply(&sent, id, &events, &exchange.cancel).await?;
         if sent.method() == List::TOOLS.method && sent.is_stateless() {
             self.learn_marked_arguments(&reply);
         }
@@ -170,21 +171,25 @@ impl Server {
         self: &Arc<Self>,
         sent: &Message,
         id: u64,
-        mut events: mpsc::UnboundedReceiver<Event>,
+        events: &Events,
         cancel: &Cancel,
     ) -> Result<Message, Fault> {
         let is_long_lived = matches!(sent.method(), LISTEN | "tasks/result");
         let mut transfer = pin!(self.transfer(sent, Some(id)));
-        let mut deadline = pin!(tokio::time::sleep(self.timeout));
+        let (mut since, mut time, mut is_timed) = (Instant::now(), self.timeout, false);
         let (mut transferred, mut cancelled, mut junk) = (false, false, None);
         loop {
-            let soon = (Instant::now() + limits::GRACE).min(deadline.deadline());
+            let timer = async move {
+                if let Some(left) = time.checked_sub(since.elapsed()) {
+                    tokio::time::sleep(left).await;
+                }
+            };
             tokio::select! {
                 biased;
                 // First, so that no flood of events can put it off.
-                () = &mut deadline, if !is_long_lived => {
+                () = timer, if is_timed && !is_long_lived => {
                     if !cancelled && !self.asking.lock().is_empty() {
-                        deadline.as_mut().reset(Instant::now() + self.timeout);
+                        (since, time) = (Instant::now(), self.timeout);
                         continue;
                     }
                     if !cancelled && sent.method() != INITIALIZE {
@@ -195,17 +200,18 @@ impl Server {
                         None => format!("did not reply within {:?} (see --timeout)", self.timeout),
                     }));
                 }
-                Some(event) = events.recv() => match event {
+                event = events.next() => match event {
                     Event::Reply(reply) => return Ok(reply),
                     Event::Failed(cause) => return Err(self.fault(cause)),
                     Event::Junk(what) => {
                         junk = Some(what);
-                        deadline.as_mut().reset(soon);
+                        (time, is_timed) = (time.min(since.elapsed() + limits::GRACE), true);
                     }
+                    Event::Tick => is_timed = true,
                     Event::Progress if cancelled => {}
                     Event::Progress => {
                         junk = None;
-                        deadline.as_mut().reset(Instant::now() + self.timeout);
+                        (since, time) = (Instant::now(), self.timeout);
                     }
                 },
                 result = &mut transfer, if !transferred => {
@@ -219,7 +225,7 @@ impl Server {
                         return Err(Fault::internal("the request was cancelled"));
                     }
                     cancelled = true;
-                    deadline.as_mut().reset(Instant::now() + limits::GRACE);
+                    (since, time, is_timed) = (Instant::now(), limits::GRACE, true);
                 }
             }
         }
@@ -228,7 +234,7 @@ impl Server {
     fn call_off(self: &Arc<Self>, sent: &Message, id: u64, notification: Message) {
         if !self.cancels_by_closing(sent) {
             let (server, notification) = (self.clone(), notification.with_param("requestId", Raw::of(id)));
-            crate::exchange::start(async move { server.send(&notification).await });
+            crate::inline::start(async move { server.send(&notification).await });
         }
     }
 

@@ -5,11 +5,9 @@ use std::process::Stdio;
 use std::sync::Arc;
 use std::time::Duration;
 
-use bytes::Bytes;
 use parking_lot::Mutex;
-use tokio::io::AsyncWriteExt;
-use tokio::process::{Child, ChildStdin, ChildStdout, Command};
-use tokio::sync::{mpsc, oneshot};
+use tokio::process::{Child, Command};
+use tokio::sync::oneshot;
 use tokio::task::JoinHandle;
 use tokio::time::timeout;
 
@@ -17,7 +15,7 @@ use super::Server;
 use crate::config::Program;
 use crate::frame::Message;
 use crate::limits;
-use crate::lines::Lines;
+use crate::pipe::{Intake, Outlet, Pipe};
 
 /// How long a server gets to leave after its input is closed, and again after it is told to.
 const PATIENCE: Duration = Duration::from_millis(750);
@@ -38,7 +36,7 @@ enum State {
 }
 
 struct Running {
-    input: mpsc::Sender<Bytes>,
+    input: Outlet,
     /// Dropped to stop the process.
     keep: oneshot::Sender<()>,
     supervisor: JoinHandle<()>,
@@ -58,12 +56,13 @@ impl Process {
         let mut state = self.state.lock();
         loop {
             match &*state {
+                State::Running(running) if running.input.waiting() >= 2 * limits::OPEN_REQUESTS => {
+                    return Err("does not read its input".into());
+                }
                 State::Running(running) => {
-                    return match running.input.try_send(message.to_line()) {
-                        Err(mpsc::error::TrySendError::Full(_)) => Err("does not read its input".into()),
-                        // If the input is closed, the supervisor is about to say why.
-                        _ => Ok(()),
-                    };
+                    // If the input is closed, the supervisor is about to say why.
+                    running.input.push(message);
+                    return Ok(());
                 }
                 State::Gone(cause) if !message.is_stateless() => return Err(cause.clone()),
                 State::Stopped => return Err("was stopped".into()),
@@ -94,56 +93,47 @@ impl Process {
             command.env_remove(secret);
         }
         command.args(args).envs(env.iter().cloned());
-        command.stdin(Stdio::piped()).stdout(Stdio::piped()).kill_on_drop(true);
         if let Some(folder) = folder {
             command.current_dir(folder);
         }
         let cannot = |error: io::Error| format!("cannot be started: `{}`: {error}", program.display());
+        let ((stdin, input), (output, stdout)) = (io::pipe().map_err(cannot)?, io::pipe().map_err(cannot)?);
+        command.stdin(stdin).stdout(stdout).kill_on_drop(true);
         let group = Group::open(&mut command).map_err(cannot)?;
-        let mut child = command.spawn().map_err(cannot)?;
-        let (stdin, stdout) = child.stdin.take().zip(child.stdout.take()).ok_or("has no pipes")?;
-        let (input, lines) = mpsc::channel(2 * limits::OPEN_REQUESTS);
+        let child = command.spawn().map_err(cannot)?;
+        let reader = server.clone();
+        let reading = Intake::open(Pipe::new(output), move |line, read| {
+            let server = reader.clone();
+            async move {
+                match read {
+                    Ok(message) => server.receive(message, None).await,
+                    Err(why) => server.receive_junk(&line, &why),
+                }
+            }
+        });
         let (keep, stop) = oneshot::channel();
-        tokio::spawn(write_lines(lines, stdin));
-        let supervisor = tokio::spawn(supervise(server.clone(), child, group, stdout, stop));
-        Ok(Running { input, keep, supervisor })
+        let supervisor = tokio::spawn(supervise(server.clone(), child, group, reading, stop));
+        Ok(Running { input: Outlet::new(Pipe::new(input)), keep, supervisor })
     }
-}
-
-async fn write_lines(mut lines: mpsc::Receiver<Bytes>, mut stdin: ChildStdin) {
-    while let Some(line) = lines.recv().await
-        && stdin.write_all(&line).await.is_ok()
-    {}
 }
 
 async fn supervise(
     server: Arc<Server>,
     mut child: Child,
     group: Group,
-    stdout: ChildStdout,
+    mut reading: Intake,
     stop: oneshot::Receiver<()>,
 ) {
-    let reader = server.clone();
-    let mut reading = tokio::spawn(async move {
-        let mut lines = Lines::new(stdout);
-        while let Ok(Some((line, read))) = lines.next().await {
-            match read {
-                Ok(message) => reader.receive(message, None).await,
-                Err(why) => reader.receive_junk(&line, &why),
-            }
-        }
-    });
     let was_stopped = tokio::select! {
-        _ = &mut reading => false,
+        () = reading.ended() => false,
         _ = child.wait() => false,
         _ = stop => true,
     };
     let status = timeout(PATIENCE, child.wait()).await;
     group.end(&mut child).await;
     // Its last replies may still be in the pipe.
-    if !reading.is_finished() && timeout(PATIENCE, &mut reading).await.is_err() {
-        reading.abort();
-    }
+    let _ = timeout(PATIENCE, reading.ended()).await;
+    drop(reading);
     if !was_stopped && let super::Transport::Process(process) = &server.transport {
         let cause = match status {
             Ok(Ok(status)) => format!("has ended ({status})"),

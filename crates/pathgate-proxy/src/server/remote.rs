@@ -16,9 +16,9 @@ use tokio::task::JoinHandle;
 
 use super::events::Events;
 use super::{Failure, Server, Transport};
-use crate::frame::{Kind, Message, classify};
+use crate::frame::{Kind, Message, classify, too_long};
 use crate::protocol::{INITIALIZE, INITIALIZED, excerpt};
-use crate::{headers, limits, lines};
+use crate::{headers, limits};
 
 const RETRY: Duration = Duration::from_secs(1);
 /// Below the two to five seconds after which common servers close a connection, perhaps under a request.
@@ -59,7 +59,7 @@ impl Remote {
             extra = self.session.lock().clone();
         }
         extra.insert(CONTENT_TYPE, HeaderValue::from_static("application/json"));
-        let response = self.call(Method::POST, extra, message.to_line()).await?;
+        let response = self.call(Method::POST, extra, message.to_line().into()).await?;
         let stream = Stream { remote: self, server, id, is_handshake: message.method() == INITIALIZE };
         if stream.is_handshake {
             let session = response.headers().get(headers::SESSION).cloned();
@@ -174,7 +174,7 @@ impl Stream<'_> {
                     }
                 }
                 if events.pending_bytes() > limits::MESSAGE_BYTES {
-                    return Err(format!("sent too much: {}", lines::too_long()));
+                    return Err(format!("sent too much: {}", too_long()));
                 }
             }
             if self.is_answered() {

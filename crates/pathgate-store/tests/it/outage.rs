@@ -20,18 +20,18 @@ async fn reads_and_outcomes_outlast_a_failing_log() {
     let run = store.start(None, &rules, task()).await.unwrap();
     let other = store.start(None, &rules, task()).await.unwrap();
     let free = run.free_reads().await.unwrap();
-    free.check("look", &none).unwrap().record(account("old")).await.unwrap();
+    free.check("look", &none).unwrap().record(move || account("old"));
     let checked = other.check("look", none.clone(), None).await.unwrap().decision.call;
 
     let database = rusqlite::Connection::open(file).unwrap();
     let fault =
         "CREATE TRIGGER fault BEFORE INSERT ON pathgate_events BEGIN SELECT RAISE(ABORT, 'no space'); END";
     database.execute_batch(fault).unwrap();
-    assert!(free.check("look", &none).unwrap().record(account("new")).await.is_err());
+    free.check("look", &none).unwrap().record(move || account("new"));
     assert!(other.record(checked, account("new")).await.is_err());
     assert!(free.check("look", &none).is_none());
     assert!(matches!(run.check("pay", to("old"), None).await, Err(Error::Unavailable(_))));
-    assert!(store.flush().await.is_err());
+    assert!(store.finish().await.unwrap_err().to_string().contains("lacks the last 3 of"));
     assert_eq!(REPORTS.load(Ordering::Relaxed), 1);
 
     database.execute_batch("DROP TRIGGER fault").unwrap();

@@ -97,10 +97,17 @@ pub async fn free_reads_are_logged_before_the_write_that_relies_on_them(location
     let free = run.free_reads().await.unwrap();
     assert!(free.check("pay", &to("ann")).is_none());
     assert!(free.check("look", &json(r#"{"a": 1, "a": 2}"#)).is_none());
-    drop(free.check("look", &Value::empty_map()).unwrap().record(bobs_account()));
+    free.check("look", &Value::empty_map()).unwrap().record(bobs_account);
     assert_eq!(code(run.check("pay", to("bob"), None)).await, Code::OnPath);
-    free.check("look", &Value::empty_map()).unwrap().record(bobs_account()).await.unwrap();
-    assert_eq!(read_log(location, |mut log| log.entries("a").unwrap().len()).await, 5);
+    free.check("look", &Value::empty_map()).unwrap().record(bobs_account);
+    // With nothing to hurry it, the lane still comes back for every read.
+    for _ in 0..200 {
+        free.check("look", &Value::empty_map()).unwrap().record(bobs_account);
+        std::thread::yield_now();
+    }
+    let logged =
+        async { while read_log(location, |mut log| log.entries("a").unwrap().len()).await != 405 {} };
+    tokio::time::timeout(std::time::Duration::from_secs(30), logged).await.unwrap();
 }
 
 pub async fn an_answer_is_kept_with_its_name_and_works_once(location: &Location) {
@@ -176,7 +183,8 @@ pub async fn a_full_run_logs_the_reads_under_way_and_frees_no_more(location: &Lo
     let run = start(&open_with(location, Options { run_bytes: 1000, ..Options::default() }).await, "a").await;
     let (free, none) = (run.free_reads().await.unwrap(), Value::empty_map());
     run.add_request(&"x".repeat(1000)).await.unwrap();
-    free.check("look", &none).unwrap().record(bobs_account()).await.unwrap();
+    free.check("look", &none).unwrap().record(bobs_account);
+    run.read(|_| ()).await.unwrap();
     assert_eq!(read_log(location, |mut log| log.entries("a").unwrap().len()).await, 3);
     assert!(free.check("look", &none).is_none());
     assert!(run.free_reads().await.unwrap().check("look", &none).is_none());
@@ -187,8 +195,8 @@ pub async fn a_pruned_run_frees_no_more_reads(location: &Location) {
     let store = open(location).await;
     let (free, none) = (start(&store, "a").await.free_reads().await.unwrap(), Value::empty_map());
     store.with_log(|log| log.prune(Millis::MAX)).await.unwrap();
-    let recorded = free.check("look", &none).unwrap().record(bobs_account()).await;
-    assert!(matches!(recorded, Err(Error::UnknownRun(_))));
+    free.check("look", &none).unwrap().record(bobs_account);
+    assert!(matches!(store.run("a").read(|_| ()).await, Err(Error::UnknownRun(_))));
     assert!(free.check("look", &none).is_none());
 }
 
