@@ -27,7 +27,7 @@ def test_a_client_that_reads_late_gets_every_reply_whole_and_in_order(rig, strea
     rig.processes.append(subprocess.Popen(rig.command(), stdin=stdin, stdout=stdout))
     os.close(stdin)
     os.close(stdout)
-    # More replies than the proxy queues for a client, so that it must hold the server up.
+    # More replies than the proxy queues for a client, so that their requests stay open.
     sent = [LARGE if number % 500 == 1 else str(number) for number in range(3000)]
     with open(requests, "wb") as requests, open(replies, "rb") as replies:
         requests.writelines(line(number, "vendor/mirror", text=text) for number, text in enumerate(sent))

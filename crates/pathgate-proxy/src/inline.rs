@@ -1,9 +1,9 @@
 //! Tasks that run on the thread that has their message.
 //!
 //! Between two calls the client and the server push the proxy out of the processor's caches, so a call costs
-//! what it touches, and the runtime's poller and scheduler are a lot to touch. Instead, the thread
-//! that reads a message also runs the tasks that the message wakes. Whatever else wakes a task, such as a timer
-//! or the event log, leaves it to the runtime.
+//! what it touches, and the runtime's poller and scheduler are a lot to touch. Instead, the thread that reads
+//! a message also runs the tasks that the message wakes. Whatever else wakes a task, such as a timer or the
+//! event log, leaves it to the runtime.
 
 use std::cell::{Cell, RefCell};
 use std::collections::VecDeque;
