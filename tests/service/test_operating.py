@@ -167,7 +167,12 @@ def test_an_address_in_the_wrong_place_is_not_printed(command, rules, address, t
         "serve RULES ?",
         "replay RULES tasks.json --level ?",
     ]
-    names = ["log show ?", "serve RULES --listen ?", "replay RULES tasks.json --reference ?"]
+    names = [
+        "log show ?",
+        "proxy RULES -- ?",
+        "serve RULES --listen ?",
+        "replay RULES tasks.json --reference ?",
+    ]
     for line in lines + names * ("://" in address):
         done = command(*({"?": address, "RULES": rules}.get(word, word) for word in line.split()))
         assert done.returncode == 2 and "…" in done.stderr, line

@@ -10,17 +10,20 @@ use pathgate_trace::without_password;
 
 use crate::Result;
 
-/// The arguments that take an address or free text, and whose errors do not repeat it.
-const TAKE_ADDRESSES: [&str; 5] = ["store", "traces", "server", "params", "request"];
-
 /// Fails if an address with a password stands where it would be printed, or made into a file's name.
 pub fn refuse_misplaced(matches: &ArgMatches) -> Result<()> {
-    for id in matches.ids().map(clap::Id::as_str).filter(|id| !TAKE_ADDRESSES.contains(id)) {
+    for id in matches.ids().map(clap::Id::as_str) {
         let is_path = matches.try_get_many::<PathBuf>(id).is_ok();
         let values = matches.get_raw(id).into_iter().flatten().map(|value| value.to_string_lossy());
-        // A run may well be named `user:ann@shop.example`.
-        let mut suspects = values.filter(|value| is_path || value.contains("://"));
-        if let Some(shown) = suspects.find_map(|value| without_password(&value)) {
+        let mut suspects = values.enumerate().filter(|(position, value)| match id {
+            // These take an address or free text, and their errors do not repeat it.
+            "store" | "traces" | "params" | "request" => false,
+            // A server may be a URL, and its own arguments may be anything.
+            "server" if *position > 0 || value.starts_with("http") => false,
+            // A run may well be named `user:ann@shop.example`.
+            _ => is_path || value.contains("://"),
+        });
+        if let Some(shown) = suspects.find_map(|(_, value)| without_password(&value)) {
             let wanted = if is_path { "a path" } else { "a name" };
             let shown = printable(&shown);
             bail!("`{shown}` is an address, where {wanted} is wanted; an event log goes after `--store`");
