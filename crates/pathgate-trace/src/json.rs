@@ -100,21 +100,14 @@ impl Indexer<'_> {
         match peek {
             Peek::Array | Peek::Object => return self.collection(peek, depth),
             Peek::String => {
-                // Text without escapes is lent from the record itself.
                 let text = self.json.known_str()?;
-                if text.as_ptr() != self.bytes[start + 1..].as_ptr() {
+                if lent_from(self.bytes, text).is_none() {
                     decoded = keep(&mut self.decoded, text);
                 }
             }
             _ => self.json.known_skip(peek)?,
         }
-        self.nodes.push(Node {
-            start: start as u32,
-            end: self.json.current_index() as u32,
-            size: 1,
-            decoded,
-            keys: 0,
-        });
+        self.nodes.push(Node::leaf(start, self.json.current_index(), decoded));
         Ok(())
     }
 
@@ -131,21 +124,18 @@ impl Indexer<'_> {
                 next = self.json.array_step()?;
             }
         } else {
-            let mut next = self.json.next_object_bytes()?;
+            let mut next = self.json.known_object()?;
             while let Some(key) = next {
-                // The key comes without its quotes, and its node has them.
-                let start = key.as_ptr().addr() - self.bytes.as_ptr().addr() - 1;
-                let end = start + key.len() + 2;
-                let mut decoded = AS_WRITTEN;
-                if key.iter().fold(false, |found, byte| found | (*byte == b'\\')) {
-                    decoded = keep(&mut self.decoded, Jiter::new(&self.bytes[start..end]).next_str()?);
-                    keys = u64::MAX;
-                }
                 keys |= key_bit(key);
-                self.nodes.push(Node { start: start as u32, end: end as u32, size: 1, decoded, keys: 0 });
+                self.nodes.push(match lent_from(self.bytes, key) {
+                    // The key comes without its quotes, and its node has them.
+                    Some(at) => Node::leaf(at - 1, at + key.len() + 1, AS_WRITTEN),
+                    // Nothing asks how a key was written.
+                    None => Node::leaf(0, 0, keep(&mut self.decoded, key)),
+                });
                 let peek = self.json.peek()?;
                 self.value(peek, depth + 1)?;
-                next = self.json.next_key_bytes()?;
+                next = self.json.next_key()?;
             }
         }
         let (end, size) = (self.json.current_index() as u32, (self.nodes.len() - at) as u32);
@@ -154,13 +144,26 @@ impl Indexer<'_> {
     }
 }
 
+impl Node {
+    fn leaf(start: usize, end: usize, decoded: u32) -> Self {
+        Self { start: start as u32, end: end as u32, size: 1, decoded, keys: 0 }
+    }
+}
+
+/// Where text stands in the record. The parser lends it from there unless it has escapes.
+fn lent_from(record: &[u8], text: &str) -> Option<usize> {
+    Some(text.as_ptr().addr().wrapping_sub(record.as_ptr().addr())).filter(|at| *at < record.len())
+}
+
 fn keep(decoded: &mut Vec<Text>, text: &str) -> u32 {
     decoded.push(Text::new(text));
     decoded.len() as u32 - 1
 }
 
+/// A set of these bits tells at once that most keys are not among some others.
 #[inline]
-fn key_bit(key: &[u8]) -> u64 {
+pub(crate) fn key_bit(key: &str) -> u64 {
+    let key = key.as_bytes();
     let [first, last] = [key.first(), key.last()].map(|byte| byte.map_or(0, |byte| usize::from(*byte)));
     1 << ((key.len() + 3 * first + 7 * last) % 64)
 }
@@ -231,7 +234,7 @@ impl<'a> Json<'a> {
     #[inline]
     pub(crate) fn get(self, name: &str) -> Self {
         match self.nodes.first() {
-            Some(node) if node.keys & key_bit(name.as_bytes()) != 0 => self.find(name),
+            Some(node) if node.keys & key_bit(name) != 0 => self.find(name),
             _ => Self::MISSING,
         }
     }
@@ -240,9 +243,9 @@ impl<'a> Json<'a> {
     fn find(self, name: &str) -> Self {
         let mut rest = &self.nodes[1..];
         while let [key, value, ..] = rest {
-            let (start, end, after) = (key.start as usize + 1, key.end as usize - 1, 1 + value.size as usize);
+            let (start, end, after) = (key.start as usize, key.end as usize, 1 + value.size as usize);
             let is_named = match key.decoded {
-                AS_WRITTEN => self.document.source.as_bytes()[start..end] == *name.as_bytes(),
+                AS_WRITTEN => self.document.source.as_bytes()[start + 1..end - 1] == *name.as_bytes(),
                 place => self.document.decoded[place as usize] == name,
             };
             if is_named {
@@ -269,8 +272,8 @@ impl<'a> Json<'a> {
     #[inline]
     pub(crate) fn str(self) -> &'a str {
         match (self.first_byte(), self.decoded()) {
-            (b'n', _) => "",
             (_, Some(decoded)) => decoded,
+            (b'n', None) => "",
             (b'"', None) => &self.raw()[1..self.raw().len() - 1],
             _ => self.raw(),
         }

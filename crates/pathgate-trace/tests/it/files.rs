@@ -227,3 +227,12 @@ fn an_item_of_a_list_ends_wherever_its_escapes_fall() {
         }
     }
 }
+
+#[test]
+fn keys_and_text_read_the_same_with_escapes() {
+    let plain = r#"{"labels": {"": "", "n": "a"}, "messages": [{"role": "user", "content": "né"}]}"#;
+    let escaped = plain.replace('e', r"\u0065").replace('n', r"\u006e");
+    let [trace] = read(plain).try_into().unwrap();
+    assert_eq!(trace.as_ref().map(|trace| (&*trace.request, trace.labels.len())), Ok(("né", 2)));
+    assert_eq!(read(escaped), [trace]);
+}

@@ -1,6 +1,6 @@
 //! Values to and from JSON, with numbers exact both ways.
 
-use std::fmt;
+use std::{fmt, sync::Arc};
 
 use jiter::{Jiter, JiterError, Peek};
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de, ser};
@@ -22,7 +22,7 @@ impl Value {
         match value.and_then(|value| Ok(reader.json.finish().map(|()| value)?)) {
             Ok(value) => Ok(value),
             Err(Failure::Syntax(error)) => Err(ParseError(error.description(&reader.json))),
-            Err(Failure::Limit(error)) => Err(error),
+            Err(Failure::Limit(error)) => Err(*error),
         }
     }
 }
@@ -34,52 +34,65 @@ struct Reader<'a> {
     entries: Vec<(Text, Value)>,
 }
 
+/// Boxed, so that it does not make every step's result large.
 enum Failure {
-    Syntax(JiterError),
-    Limit(ParseError),
+    Syntax(Box<JiterError>),
+    Limit(Box<ParseError>),
+}
+
+impl Failure {
+    fn limit(error: ParseError) -> Self {
+        Self::Limit(error.into())
+    }
 }
 
 impl From<JiterError> for Failure {
     fn from(error: JiterError) -> Self {
-        Self::Syntax(error)
+        Self::Syntax(error.into())
     }
 }
 
 impl Reader<'_> {
+    /// Inlined, a scalar goes straight to its stack, and is not copied through a `Result`.
+    #[inline(always)]
     fn value(&mut self, peek: Peek, room: usize) -> Result<Value, Failure> {
         if room == 0 {
-            return Err(Failure::Limit(ParseError(format!("nested deeper than {}", limits::DOCUMENT_DEPTH))));
+            return Err(Failure::limit(ParseError(format!("nested deeper than {}", limits::DOCUMENT_DEPTH))));
         }
         Ok(match peek {
             Peek::Null => self.json.known_null().map(|()| Value::Null)?,
             Peek::True | Peek::False => self.json.known_bool(peek)?.into(),
             Peek::String => self.json.known_str()?.into(),
-            Peek::Array => {
-                let start = self.items.len();
-                let mut next = self.json.known_array()?;
-                while let Some(peek) = next {
-                    let item = self.value(peek, room - 1)?;
-                    self.items.push(item);
-                    next = self.json.array_step()?;
-                }
-                Value::List(self.items.drain(start..).collect())
-            }
-            Peek::Object => {
-                let start = self.entries.len();
-                let mut next = self.json.known_object()?.map(Text::new);
-                while let Some(key) = next {
-                    let peek = self.json.peek()?;
-                    let value = self.value(peek, room - 1)?;
-                    self.entries.push((key, value));
-                    next = self.json.next_key()?.map(Text::new);
-                }
-                Value::Map(self.entries.drain(start..).collect())
-            }
+            Peek::Array => Value::List(self.list(room - 1)?),
+            Peek::Object => Value::Map(self.map(room - 1)?),
             _ => {
                 let digits = String::from_utf8_lossy(self.json.known_number_bytes(peek)?);
-                Value::Number(digits.parse().map_err(Failure::Limit)?)
+                Value::Number(digits.parse().map_err(Failure::limit)?)
             }
         })
+    }
+
+    fn list(&mut self, room: usize) -> Result<Arc<[Value]>, Failure> {
+        let start = self.items.len();
+        let mut next = self.json.known_array()?;
+        while let Some(peek) = next {
+            let item = self.value(peek, room)?;
+            self.items.push(item);
+            next = self.json.array_step()?;
+        }
+        Ok(self.items.drain(start..).collect())
+    }
+
+    fn map(&mut self, room: usize) -> Result<Arc<[(Text, Value)]>, Failure> {
+        let start = self.entries.len();
+        let mut next = self.json.known_object()?;
+        while let Some(key) = next {
+            let (key, peek) = (Text::new(key), self.json.peek()?);
+            let value = self.value(peek, room)?;
+            self.entries.push((key, value));
+            next = self.json.next_key()?;
+        }
+        Ok(self.entries.drain(start..).collect())
     }
 }
 

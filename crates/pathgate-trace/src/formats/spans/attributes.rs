@@ -2,27 +2,37 @@
 
 use pathgate::{Text, Value};
 
-use crate::json::Json;
+use crate::json::{Json, key_bit};
 
 #[derive(Default)]
 pub(super) struct Attributes<'a> {
     pairs: Vec<(&'a str, Json<'a>)>,
+    /// The `key_bit` of each name.
+    names: u64,
     is_typed: bool,
 }
 
 impl<'a> Attributes<'a> {
     pub(super) fn new(json: Json<'a>) -> Self {
         let listed = json.items().map(|pair| (pair.get("key").str(), pair.get("value")));
-        Self { pairs: json.entries().chain(listed).collect(), is_typed: json.is_list() }
+        let pairs: Vec<_> = json.entries().chain(listed).collect();
+        let names = pairs.iter().fold(0, |names, (name, _)| names | key_bit(name));
+        Self { pairs, names, is_typed: json.is_list() }
     }
 
     /// The first of these attributes that is set.
+    #[inline]
     pub(super) fn value(&self, names: &[&str]) -> Option<Value> {
-        let find = |name: &&str| self.pairs.iter().find(|(key, value)| key == name && value.exists());
-        names.iter().find_map(find).map(|(_, value)| self.decode(*value))
+        names.iter().filter(|name| self.names & key_bit(name) != 0).find_map(|name| self.find(name))
+    }
+
+    fn find(&self, name: &str) -> Option<Value> {
+        let (_, value) = self.pairs.iter().find(|(key, value)| *key == name && value.exists())?;
+        Some(self.decode(*value))
     }
 
     /// Empty when there is none.
+    #[inline]
     pub(super) fn text(&self, names: &[&str]) -> Text {
         self.value(names).map(as_text).unwrap_or_default()
     }
