@@ -14,7 +14,9 @@ use crate::Result;
 pub fn refuse_misplaced(matches: &ArgMatches) -> Result<()> {
     for id in matches.ids().map(clap::Id::as_str) {
         let is_path = matches.try_get_many::<PathBuf>(id).is_ok();
-        let values = matches.get_raw(id).into_iter().flatten().map(|value| value.to_string_lossy());
+        // A subcommand's global argument is listed here too, but can be read only there.
+        let Ok(Some(values)) = matches.try_get_raw(id) else { continue };
+        let values = values.map(|value| value.to_string_lossy());
         let mut suspects = values.enumerate().filter(|(position, value)| match id {
             // These take an address or free text, and their errors do not repeat it.
             "store" | "traces" | "params" | "request" => false,
