@@ -2,6 +2,8 @@
 
 mod candidates;
 mod conditions;
+mod links;
+mod misses;
 mod records;
 mod values;
 
@@ -11,13 +13,12 @@ pub(crate) use self::records::Chosen;
 use crate::{
     Code, Effect, Reference, Role, Text, Type, Value,
     evidence::{NamedSteps, Origins, Seen},
-    limits, prose,
+    limits,
     rules::{
         catalogue::{Argument, Tool},
         matcher::Matcher,
         reference::{Choice, Confirm, Expected, Group, Step},
     },
-    types::{self, Item},
 };
 
 /// A write, as the call's number, taken to sit in a step.
@@ -156,29 +157,6 @@ impl<'a> Fitter<'a> {
         self.fit(step, choice).map_err(|_| self.search.passed_over)
     }
 
-    /// Whether the arguments would fit but for values that have a trusted origin.
-    pub(crate) fn nearly_fits(&mut self, step: usize, choice: usize) -> bool {
-        let (_, choice) = self.begin(step, choice);
-        for group in &choice.groups {
-            if !self.group_fits(choice, group, &|_| false) {
-                let is_excused = |arg: &&usize| {
-                    let expected = &choice.args[**arg];
-                    self.args.get(&expected.name).is_some_and(|value| {
-                        !types::elements(value).is_empty() && self.stray(expected, value, true).is_none()
-                    })
-                };
-                let excused: Vec<_> = group.args.iter().filter(is_excused).collect();
-                if !self.group_fits(choice, group, &|arg| excused.contains(&&arg)) {
-                    return false;
-                }
-            }
-        }
-        self.unexpected(choice)
-            .collect::<Vec<_>>()
-            .into_iter()
-            .all(|(name, value)| self.has_trusted_origin(name, value))
-    }
-
     /// Whether the arguments given so far fit, leaving aside those that `pending` names.
     pub(crate) fn fits_so_far(
         &mut self,
@@ -277,77 +255,8 @@ impl<'a> Fitter<'a> {
         })
     }
 
-    /// The argument that a miss turns on. Of a group, it is one that does not fit even by itself, or else the last.
-    pub(crate) fn blame(&mut self, step: usize, choice: usize, miss: Miss) -> Option<Box<Blame>> {
-        let (step, choice) = self.begin(step, choice);
-        let group = match miss {
-            Miss::Total(total) => {
-                let mut blame = self.whole(&step.rule.totals[total].0);
-                blame.value.take_if(|value| value.is_null());
-                return Some(blame);
-            }
-            Miss::AfterGroups(fitted) if let Some(group) = choice.groups.get(fitted) => group,
-            Miss::AfterGroups(_) => return self.unexpected(choice).next().map(|(name, _)| self.whole(name)),
-        };
-        let (last, earlier) = group.args.split_last()?;
-        let fails_alone = |arg: &&usize| !self.group_fits(choice, group, &|other| other != **arg);
-        let expected = &choice.args[*earlier.iter().find(fails_alone).unwrap_or(last)];
-        let mut blame = self.whole(&expected.name);
-        let list = blame.value.as_ref().filter(|_| expected.argument.list.is_some());
-        if let Some(stray) = list.and_then(|list| self.stray(expected, list, false)) {
-            blame.value = Some(stray);
-        }
-        Some(blame)
-    }
-
-    /// The first element that the matcher has no place for; or a value that is no list. Trusted ones may be let off.
-    fn stray(&mut self, expected: &Expected, value: &Value, excuse_trusted: bool) -> Option<Value> {
-        let Expected { matcher, argument, .. } = expected;
-        let is_list = argument.list.is_some() || value.as_list().is_some();
-        let mut elements = if is_list { argument.elements(value) } else { vec![value.clone()] }.into_iter();
-        elements.find(|element| {
-            let is_placed = is_list && self.has_place_for(matcher, element, argument.ty);
-            !(is_placed || (excuse_trusted && self.origins.has(element, argument.ty, self.seen)))
-        })
-    }
-
     fn whole(&self, name: &Text) -> Box<Blame> {
         Blame::new(name, self.args.get(name).cloned())
-    }
-
-    fn new_link(&mut self, choice: &'a Choice, fixed: &[&Text]) -> Option<Box<Blame>> {
-        for (name, text) in self.args.entries() {
-            if text.as_number().is_some()
-                || fixed.contains(&name)
-                || self.tool.argument(name).role != Role::Text
-            {
-                continue;
-            }
-            let mut new = None;
-            crate::evidence::for_each_text(text, &mut Vec::new(), &mut |leaf, _| {
-                prose::links(leaf.as_str().unwrap_or_default(), |link| {
-                    if new.is_none()
-                        && !self.accepts_link(&link.into(), choice.expected(name).map(|e| &e.matcher))
-                    {
-                        new = Some(link.into());
-                    }
-                });
-            });
-            if new.is_some() {
-                return Some(Blame::new(name, new));
-            }
-        }
-        None
-    }
-
-    fn accepts_link(&mut self, link: &Value, matcher: Option<&Matcher>) -> bool {
-        let (item, shape) = (Item::new(link, Type::Url), Shape { ty: Type::Url, list: None });
-        self.search.tried = 0;
-        self.reference.literal_links().iter().any(|literal| literal.same(&item))
-            || matcher.into_iter().flat_map(Matcher::walk).any(
-                |part| matches!(part, Matcher::Links(scope) if self.in_scope(scope, link, shape).is_some()),
-            )
-            || self.origins.has(link, Type::Url, self.seen)
     }
 
     /// Counts one more combination of records. Past the limit, nothing more fits.
