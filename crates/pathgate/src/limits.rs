@@ -28,9 +28,9 @@ pub const EXPRESSION_ITERATIONS: u64 = 1_000_000;
 pub const RECORD_COMBINATIONS: usize = 1_000_000;
 /// Records that one result may yield.
 pub const RECORDS: usize = 1_000_000;
-/// Ways tried to place the writes that later calls rely on, when those fit several steps.
+/// Sets of earlier writes tried for a call to rely on, when those fit several steps.
 pub const PLACEMENTS: usize = 1024;
-/// Writes placed in all those tries together, in a run so long that this comes first.
+/// Writes placed in all the tries to reconcile what calls rely on. A try places each write of the run.
 pub const PLACED_WRITES: usize = 100_000;
 /// References that include one another, in a chain.
 pub const INCLUDE_DEPTH: usize = 64;
@@ -39,4 +39,4 @@ pub const ARGUMENTS: usize = 1024;
 /// Nesting of an expression.
 pub const EXPRESSION_DEPTH: u16 = 32;
 /// Sets of such writes that one call may choose among, newest first.
-pub const RELIANCES: usize = 16;
+pub const RELIANCES: usize = 64;

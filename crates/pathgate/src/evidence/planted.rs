@@ -12,8 +12,8 @@ use crate::{Number, Text, Value};
 
 /// Longer text is prose, which no key argument equals.
 const LONGEST: usize = 4096;
-/// Numbers up to this length turn up everywhere by chance, so one counts only under a name like its argument's.
-const SHORT_NUMBER: usize = 4;
+/// Prices and counts recur by chance, so up to this many whole digits a number counts only under a name like its argument's.
+const SHORT_NUMBER: usize = 6;
 /// A short number that was stored under more names than this counts under any.
 const MOST_NAMES: usize = 8;
 
@@ -56,9 +56,9 @@ impl Planted {
             return false;
         };
         let is_alike = |name: &Text| {
-            let overlaps = |long: &str, short: &str| long.starts_with(short) || long.ends_with(short);
-            let mut fields = path.iter().map(|field| gist(field));
-            path.is_empty() || fields.any(|field| overlaps(&field, name) || overlaps(name, &field))
+            let mut fields = path.iter().map(|field| words(field));
+            path.is_empty()
+                || fields.any(|field| field.contains(name.as_str()) || name.contains(field.as_str()))
         };
         let by_name =
             self.short_numbers.get(&sought).into_iter().flatten().filter(|(name, _)| is_alike(name));
@@ -75,7 +75,7 @@ impl Planted {
         let whole = gist(&text);
         if is_short_number(&whole) {
             let names = self.short_numbers.entry(whole.clone()).or_default();
-            let name = if names.len() < MOST_NAMES { gist(name) } else { Text::default() };
+            let name = if names.len() < MOST_NAMES { words(name) } else { Text::default() };
             if names.iter().all(|(earlier, _)| *earlier != name) {
                 names.push((name, planting));
             }
@@ -93,5 +93,19 @@ impl Planted {
 }
 
 fn is_short_number(gist: &str) -> bool {
-    gist.len() <= SHORT_NUMBER && Number::parse(gist).is_some()
+    gist.split('.').next().is_some_and(|whole| whole.len() <= SHORT_NUMBER) && Number::parse(gist).is_some()
+}
+
+/// `ownerIds` as `_owner_id_`, so that one name holds another only in whole words.
+fn words(name: &str) -> Text {
+    let mut marked = String::from("_");
+    for (previous, c) in std::iter::once(' ').chain(name.chars()).zip(name.chars().chain([' '])) {
+        if previous.is_alphanumeric()
+            && (!c.is_alphanumeric() || (previous.is_lowercase() && c.is_uppercase()))
+        {
+            marked.push('_');
+        }
+        marked.extend(c.to_lowercase().filter(|c| c.is_alphanumeric()));
+    }
+    marked.replace("s_", "_").into()
 }

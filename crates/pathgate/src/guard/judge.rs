@@ -52,7 +52,7 @@ pub(crate) struct Attempt<'a> {
 #[derive(Default)]
 pub(super) struct Survey {
     pub(super) offers: Offers,
-    /// A step that they fit, but whose `after` is not met.
+    /// A step that they fit, but whose `after` is not met, or that needs one write in two steps.
     early: Option<Caller>,
     nearest: Option<(Caller, Miss)>,
 }
@@ -124,8 +124,10 @@ impl Guard {
                 }),
             };
         }
-        if early.is_some() {
-            return stop(Finding { step: early, fits: true, ..Finding::bare(Code::OutOfOrder) });
+        if let Some((step, _)) = early {
+            let has_after = !self.reference.steps[step].rule.after.is_empty();
+            let code = if has_after { Code::OutOfOrder } else { Code::StepUsed };
+            return stop(Finding { step: early, fits: true, ..Finding::bare(code) });
         }
         if is_private && unsent.is_none() {
             return stop(Finding::bare(Code::PrivateRead));
@@ -152,7 +154,8 @@ impl Guard {
                 Ok((fitted, way)) => {
                     self.steps_hit[step] = true;
                     if !self.offer(attempt, (fitted, way), choice, &mut survey.offers) {
-                        survey.early.get_or_insert((step, choice));
+                        let has_after = |(step, _): &Caller| !reference.steps[*step].rule.after.is_empty();
+                        survey.early = survey.early.into_iter().chain([(step, choice)]).min_by_key(has_after);
                     }
                 }
                 Err(miss) if survey.nearest.is_none_or(|(_, best)| miss > best) => {

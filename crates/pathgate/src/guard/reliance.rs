@@ -1,6 +1,6 @@
 //! Which earlier writes a call relies on, where those could sit in several steps.
 
-use std::collections::{BTreeSet, VecDeque};
+use std::collections::VecDeque;
 
 use foldhash::HashSet;
 
@@ -27,7 +27,10 @@ impl Guard {
         step: usize,
         choice: usize,
     ) -> Vec<(Vec<Pin>, Fitted)> {
-        least_sets(limits::RELIANCES, |pins| {
+        let (steps, mut held) = (&self.reference.steps, self.ledger.recent_pins());
+        let needed = steps[step].dependencies(steps);
+        held.retain(|(_, step)| needed.contains(step));
+        least_sets(limits::RELIANCES, held, |pins| {
             let fitted = self.fitter(attempt, Some(pins)).fit_pinned(step, choice)?;
             self.in_order(step, pins).map(|()| fitted)
         })
@@ -35,31 +38,41 @@ impl Guard {
 
     /// A least set of pins under which the step's `after` is met.
     pub(super) fn pins_for_order(&self, step: usize) -> Option<Vec<Pin>> {
-        least_sets(1, |pins| self.in_order(step, pins)).pop().map(|(pins, ())| pins)
+        least_sets(1, Vec::new(), |pins| self.in_order(step, pins)).pop().map(|(pins, ())| pins)
     }
 
     /// Whether the step's `after` is met. If not, the newest writes that would help.
     pub(super) fn in_order(&self, step: usize, pins: &[Pin]) -> Result<(), Vec<Pin>> {
         let Step { rule, base } = &self.reference.steps[step];
-        rule.after.iter().map(|earlier| base + earlier).try_for_each(|earlier| {
+        let mut lacking = None;
+        for earlier in rule.after.iter().map(|earlier| base + earlier) {
             let named = self.named.get(earlier).ok_or(Vec::new())?;
             let needed = self.reference.steps[earlier].rule.min.max(1);
             let pinned = pins.iter().filter(|(_, step)| *step == earlier).count();
-            if named.results.len() - named.ambiguous.len() + pinned >= needed {
-                return Ok(());
+            if named.results.len() - named.ambiguous.len() + pinned < needed {
+                let newest = named.ambiguous.iter().rev().take(needed.saturating_add(limits::RELIANCES));
+                let helpful: Vec<_> = newest.map(|call| (*call, earlier)).collect();
+                // The scarcest first, or a step with many to choose from would take the few that another needs.
+                lacking = lacking.into_iter().chain([helpful]).min_by_key(Vec::len);
             }
-            let newest = named.ambiguous.iter().rev().take(needed.saturating_add(limits::RELIANCES));
-            Err(newest.map(|call| (*call, earlier)).collect())
-        })
+        }
+        lacking.map_or(Ok(()), Err)
     }
 }
 
-/// Sets that pass the test, smallest first, in which no write sits twice.
+/// Sets that pass the test, in which no write sits twice: first one that builds on the pins that are `held`, then the smallest.
 ///
-/// A test that fails gives the pins that it missed. Only those can change its answer, so no others are tried.
-fn least_sets<T>(most: usize, mut test: impl FnMut(&[Pin]) -> Result<T, Vec<Pin>>) -> Vec<(Vec<Pin>, T)> {
+/// A test that fails gives pins of which it needs one. No others are tried.
+fn least_sets<T>(
+    most: usize,
+    held: Vec<Pin>,
+    mut test: impl FnMut(&[Pin]) -> Result<T, Vec<Pin>>,
+) -> Vec<(Vec<Pin>, T)> {
+    let mut found: Vec<(Vec<Pin>, T)> = Vec::new();
+    if !held.is_empty() {
+        found.extend(with_newest(held, &mut test));
+    }
     let (mut queue, mut queued) = (VecDeque::from([Vec::new()]), HashSet::default());
-    let (mut found, mut ever_missed): (Vec<(Vec<Pin>, T)>, _) = (Vec::new(), BTreeSet::new());
     while found.len() < most
         && let Some(set) = queue.pop_front()
     {
@@ -69,25 +82,39 @@ fn least_sets<T>(most: usize, mut test: impl FnMut(&[Pin]) -> Result<T, Vec<Pin>
         match test(&set) {
             Ok(passed) => found.push((set, passed)),
             Err(missed) if queued.len() < limits::PLACEMENTS => {
-                let missed: BTreeSet<_> = missed.into_iter().collect();
-                for pin in
-                    missed.iter().rev().filter(|(call, _)| set.iter().all(|(pinned, _)| pinned != call))
-                {
-                    let mut larger = [set.as_slice(), &[*pin]].concat();
-                    larger.sort_unstable();
-                    queue.extend(queued.insert(larger.clone()).then_some(larger));
-                }
-                ever_missed.extend(missed);
+                queue.extend(larger_sets(&set, missed).filter(|larger| queued.insert(larger.clone())));
             }
             Err(_) => {}
         }
     }
     // Past the limit, a step that needs many writes can still have the newest ones.
     if found.is_empty() && queued.len() >= limits::PLACEMENTS {
-        let mut newest: Vec<_> = ever_missed.into_iter().rev().take(limits::PLACEMENTS).collect();
-        newest.dedup_by_key(|(call, _)| *call);
-        let mut sets = (2..=newest.len()).map(|count| &newest[..count]);
-        found.extend(sets.find_map(|set| Some((set.to_vec(), test(set).ok()?))));
+        found.extend(with_newest(Vec::new(), &mut test));
     }
     found
+}
+
+/// Adds the newest pin that the test misses until it passes.
+fn with_newest<T>(
+    mut set: Vec<Pin>,
+    test: &mut impl FnMut(&[Pin]) -> Result<T, Vec<Pin>>,
+) -> Option<(Vec<Pin>, T)> {
+    while set.len() <= limits::PLACEMENTS {
+        let larger = match test(&set) {
+            Ok(passed) => return Some((set, passed)),
+            Err(missed) => larger_sets(&set, missed).next()?,
+        };
+        set = larger;
+    }
+    None
+}
+
+/// The set with each one of the pins, newest first. A set is sorted.
+fn larger_sets(set: &[Pin], mut pins: Vec<Pin>) -> impl Iterator<Item = Vec<Pin>> {
+    pins.sort_unstable();
+    pins.dedup();
+    pins.into_iter().rev().filter_map(|pin| {
+        let at = set.binary_search_by_key(&pin.0, |(call, _)| *call).err()?;
+        Some([&set[..at], &[pin], &set[at..]].concat())
+    })
 }

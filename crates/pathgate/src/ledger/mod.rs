@@ -53,10 +53,13 @@ pub(crate) struct Plan {
 
 enum Moves {
     Route(Route),
-    /// By this way, whose seat is free, once this claim is confined to this one of its seats.
-    Pinned(usize, (usize, usize)),
-    Rebuilt(Box<Seating>, Vec<(usize, Option<usize>)>),
+    /// By this way, whose seat is free, once these claims are confined to these of their seats.
+    Pinned(usize, Vec<(usize, usize)>),
+    Rebuilt(Box<Seating>, Held),
 }
+
+/// Claims, each with the way that it holds by.
+type Held = Vec<(usize, Option<usize>)>;
 
 impl Plan {
     /// Whether the call may end up in this step. Ways come in the order of their steps.
@@ -130,8 +133,8 @@ impl Ledger {
         self.claims.push(Claim { ways, held_by: None });
         match moves {
             Moves::Route(route) => self.seating.add(seats(&self.claims[number].ways, None), &route),
-            Moves::Pinned(way, (claim, seat)) => {
-                self.seating.confine(claim, seat);
+            Moves::Pinned(way, confined) => {
+                confined.into_iter().for_each(|(claim, seat)| self.seating.confine(claim, seat));
                 self.claims[number].held_by = Some(way);
                 self.seating.add(seats(&self.claims[number].ways, Some(way)), &smallvec![(number, 0)]);
             }
@@ -175,11 +178,25 @@ impl Ledger {
 
     /// Required writes that no write, failed ones aside, can stand for.
     pub(crate) fn missing(&self, steps: &[Step]) -> usize {
+        let mut fewest = self.missing_in(&self.seating, steps);
+        if fewest > 0 && !self.conditional.is_empty() {
+            let nobody = Ways::new();
+            let mut others = self.placements(&nobody, None, steps);
+            while fewest > 0
+                && let Some((seating, _)) = others.next()
+            {
+                fewest = fewest.min(self.missing_in(&seating, steps));
+            }
+        }
+        fewest
+    }
+
+    fn missing_in(&self, placed: &Seating, steps: &[Step]) -> usize {
         let required = || steps.iter().map(|step| step.rule.min);
         let mut seating = Seating::new(required());
         let made = (0..self.claims.len()).filter(|claim| !self.failed.contains(claim));
         required().fold(0, usize::saturating_add)
-            - made.filter(|claim| seating.try_add(self.seating.seats(*claim).clone())).count()
+            - made.filter(|claim| seating.try_add(placed.seats(*claim).clone())).count()
     }
 
     fn plan_without(&self, mut ways: Ways, leaving: Option<usize>, steps: &[Step]) -> Option<Plan> {

@@ -1,7 +1,13 @@
 //! Seats a claim when earlier writes must be in given steps, for its sake or for an earlier claim's.
 
-use super::{Ledger, Moves, Seating, Seats, Way, Ways, seats};
-use crate::{Step, limits};
+use std::collections::BTreeSet;
+
+use super::{Held, Ledger, Moves, Seating, Seats, Way, Ways, seats};
+use crate::{Step, fit::Pin, limits};
+
+const RECENT_CLAIMS: usize = 8;
+/// However long the run.
+const FEWEST_TRIES: usize = 16;
 
 impl Ledger {
     /// For ways that the matching alone cannot seat.
@@ -15,21 +21,42 @@ impl Ledger {
             return None;
         }
         let directly = |(position, way)| Some(Moves::Pinned(position, self.confinement(way)?));
-        ways.iter().enumerate().find_map(directly).or_else(|| self.search(ways, leaving, steps))
+        let rebuilt = |(seating, held)| Moves::Rebuilt(Box::new(seating), held);
+        ways.iter()
+            .enumerate()
+            .find_map(directly)
+            .or_else(|| self.placements(ways, leaving, steps).next().map(rebuilt))
     }
 
-    /// The usual case: the way's seat is free, and its one pinned write is in its step or can walk in.
-    fn confinement(&self, way: &Way) -> Option<(usize, usize)> {
-        let [(call, step)] = *way.pins() else { return None };
-        let claim = *self.ambiguous.get(&call)?;
-        let seat = self.seating.seat_in(claim, step)?;
-        (step != way.seat.step && self.seating.is_free(&way.seat)).then_some((claim, seat))
+    /// The pins that the latest claims now hold by, sorted. Relying on them again takes nothing from any step.
+    pub(crate) fn recent_pins(&self) -> Vec<Pin> {
+        let recent = self.conditional.iter().rev().take(RECENT_CLAIMS).map(|claim| &self.claims[*claim]);
+        let pins: BTreeSet<_> =
+            recent.filter_map(|claim| claim.ways.get(claim.held_by?)).flat_map(Way::pins).collect();
+        pins.into_iter().copied().collect()
     }
 
-    /// Tries the combinations of ways with pins, starting from the present one.
-    fn search(&self, ways: &Ways, leaving: Option<usize>, steps: &[Step]) -> Option<Moves> {
+    /// The usual case: the way's seat is free, and its pinned writes are in their steps, but for one that can walk in.
+    fn confinement(&self, way: &Way) -> Option<Vec<(usize, usize)>> {
+        let mut walkers = 0;
+        let confined = way.pins().iter().map(|&(call, step)| {
+            let claim = *self.ambiguous.get(&call)?;
+            walkers += usize::from(self.seating.current(claim)?.step != step);
+            Some((claim, self.seating.seat_in(claim, step)?)).filter(|_| step != way.seat.step)
+        });
+        let confined: Vec<_> = confined.collect::<Option<_>>()?;
+        (!confined.is_empty() && walkers <= 1 && self.seating.is_free(&way.seat)).then_some(confined)
+    }
+
+    /// Each combination of ways with pins under which all claims and a newcomer sit, starting from the present one.
+    pub(super) fn placements<'a>(
+        &'a self,
+        ways: &'a Ways,
+        leaving: Option<usize>,
+        steps: &'a [Step],
+    ) -> impl Iterator<Item = (Seating, Held)> {
         let newcomer = self.claims.len();
-        let ways_of = |claim: usize| {
+        let ways_of = move |claim: usize| {
             if Some(claim) == leaving {
                 &[]
             } else {
@@ -61,9 +88,8 @@ impl Ledger {
             .collect();
         let combinations =
             dials.iter().fold(1, |count: usize, (_, options)| count.saturating_mul(options.len()));
-        let affordable =
-            (limits::PLACED_WRITES / (newcomer + 1)).clamp(limits::RELIANCES, limits::PLACEMENTS);
-        (0..combinations.min(affordable)).find_map(|mut combination| {
+        let affordable = (limits::PLACED_WRITES / (newcomer + 1)).max(FEWEST_TRIES);
+        (0..combinations.min(affordable)).filter_map(move |mut combination| {
             let mut held: Vec<_> = dials
                 .iter()
                 .rev()
@@ -86,7 +112,7 @@ impl Ledger {
                 .into_iter()
                 .enumerate()
                 .all(|(claim, seats)| seating.try_add(seats) || ways_of(claim).is_empty());
-            all_sit.then(|| Moves::Rebuilt(Box::new(seating), held))
+            all_sit.then_some((seating, held))
         })
     }
 }

@@ -147,7 +147,7 @@ impl Seating {
         holder.copied().filter(|holder| Some(*holder) != leaving)
     }
 
-    fn current(&self, write: usize) -> Option<&Seat> {
+    pub(super) fn current(&self, write: usize) -> Option<&Seat> {
         self.writes.get(write).and_then(|(seats, at)| seats.get(*at))
     }
 

@@ -23,9 +23,11 @@ pub(super) fn find_all(text: &str, mut found: impl FnMut(Number)) {
         at = start + length_of_amount(&text[start..]);
         let (before, after) = (&text[..start], &text[at..]);
         // `$.50` leaves out its zero.
-        let before_point = before
-            .strip_suffix('.')
-            .filter(|rest| rest.is_empty() || rest.ends_with(SYMBOLS) || rest.ends_with(SPACES));
+        let before_point = before.strip_suffix('.').filter(|rest| {
+            rest.is_empty()
+                || rest.ends_with(SYMBOLS)
+                || rest.ends_with(|c: char| c.is_whitespace() || c == '(')
+        });
         let before = before_point.unwrap_or(before);
         // The sign may stand on either side of a currency symbol.
         let unsigned = before.strip_suffix(SYMBOLS).unwrap_or(before);

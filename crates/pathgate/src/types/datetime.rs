@@ -72,6 +72,7 @@ pub(crate) fn find_all(text: &str, as_days: bool, mut found: impl FnMut(Range<us
             found(at..reader.at, format!("-{month:02}-{day:02}"));
         } else if starts_word
             && !as_days
+            && !bytes[..at].ends_with(b"+")
             && let Some(moment) = reader.attempt(Reader::time_on_date)
         {
             found(at..reader.at, moment);
@@ -134,10 +135,13 @@ impl Reader<'_> {
     /// `10:00 on Monday, March 9, 2031`.
     fn time_on_date(&mut self) -> Option<String> {
         let time = self.time()?;
-        let zone = self.attempt(|r| r.word(&[" utc", " gmt"])).map_or("", |()| "Z");
+        let is_utc = |r: &mut Self| r.attempt(|r| r.word(&[" utc", " gmt"])).is_some();
+        let utc_first = is_utc(self);
         self.take(&[" on the ", " on "])?;
         self.attempt(|r| r.word(&WEEKDAYS).and_then(|()| r.take(&[", ", " "])));
-        Some(format!("{}{zone}", self.date()?.to_datetime(time)))
+        let local = self.date()?.to_datetime(time);
+        let zone = if is_utc(self) || utc_first { "Z" } else { "" };
+        self.attempt(Self::offset_minutes).is_none().then(|| format!("{local}{zone}"))
     }
 
     fn time(&mut self) -> Option<Time> {

@@ -237,6 +237,10 @@ fn a_number_that_the_agent_stored_gains_no_trust_when_read_back() {
         ("{id: 7}", ("id", "7"), true),
         ("7", ("owner", "8"), false),
         ("7", ("pages", "7"), false),
+        ("7", ("downers", "7"), false),
+        ("7", ("Owners", "7"), true),
+        ("19.99", ("total", "19.99"), false),
+        ("129900", ("total", "129900"), false),
     ] {
         let expected = if is_planted { [Code::UntrustedSource, Code::Argument] } else { [Code::OnPath; 2] };
         let codes = [code(&format!("$r.{}", read.0), stored, read), code("{from: trusted}", stored, read)];
@@ -300,6 +304,57 @@ fn a_call_may_rely_on_any_of_many_writes_that_fit_elsewhere_too() {
             .map(|(tool, x)| guard.check(tool, yaml(&format!("x: {x}")), None).code);
     use Code::{Argument, OnPath, StepUsed};
     assert_eq!(codes, [OnPath, StepUsed, OnPath, StepUsed, Argument, OnPath, StepUsed]);
+}
+
+/// The codes of these calls, each with its own `x`, under every order of the steps and of `after`.
+fn codes_in_any_order(steps: &[&str], last: &str, run: &str) -> Vec<Code> {
+    let codes = |turn: usize, after: &str| {
+        let mut steps: Vec<_> =
+            steps.iter().map(|step| format!("{{{step}, args: {{x: {{any: true}}}}}}")).collect();
+        steps.rotate_left(turn);
+        let text = format!(
+            "{{tools: {{p: {{}}, q: {{}}, g: {{}}}}, references: {{task: {{steps: [{}, {{{last}, after: {after}, args: {{x: {{any: true}}}}}}]}}}}}}",
+            steps.join(", ")
+        );
+        let mut guard = start(&rules(&text), "task", "");
+        run.chars()
+            .enumerate()
+            .map(|(x, tool)| call(&mut guard, &tool.to_string(), &format!("x: {x}"), "ok").code)
+            .collect::<Vec<_>>()
+    };
+    let first = codes(0, "[a, b]");
+    for (turn, after) in (0..steps.len()).flat_map(|turn| [(turn, "[a, b]"), (turn, "[b, a]")]) {
+        assert_eq!(codes(turn, after), first, "turned by {turn}, after {after}");
+    }
+    first
+}
+
+#[test]
+fn a_step_may_come_after_two_whose_writes_fit_elsewhere_too() {
+    let many = "times: {min: 0, max: any}";
+    let twins = [
+        "call: p, as: a, times: 11",
+        &format!("call: p, {many}"),
+        "call: q, as: b",
+        &format!("call: q, {many}"),
+    ];
+    let run = format!("q{}g", "p".repeat(20));
+    assert_eq!(codes_in_any_order(&twins, "call: g", &run), [Code::OnPath; 22]);
+    let shared = ["call: p, as: a, times: 3", "call: p, as: b, times: {min: 1, max: any}"];
+    assert_eq!(codes_in_any_order(&shared, "call: g, times: 3", "ppppgppgppppppg"), [Code::OnPath; 15]);
+}
+
+#[test]
+fn no_write_is_missing_if_what_a_call_relied_on_can_be_chosen_so() {
+    let steps = "[{call: p, as: a, args: {x: {one_of: [1, 2]}}}, {call: p, optional: true, args: {x: 1}}, \
+        {call: p, args: {x: 2}}, {call: g, after: [a]}]";
+    let rules = rules(&format!("{{tools: {{p: {{}}, g: {{}}}}, references: {{task: {{steps: {steps}}}}}}}"));
+    for order in [["x: 1", "x: 2"], ["x: 2", "x: 1"]] {
+        let mut guard = start(&rules, "task", "");
+        order.iter().for_each(|args| _ = call(&mut guard, "p", args, "ok"));
+        call(&mut guard, "g", "{}", "ok");
+        assert_eq!(guard.finish().status, pathgate::Status::Conforms, "{order:?}");
+    }
 }
 
 #[test]

@@ -352,6 +352,14 @@ fn a_time_may_stand_before_its_date() {
 }
 
 #[test]
+fn a_zone_is_neither_dropped_from_a_time_before_its_date_nor_taken_for_one() {
+    let request = "At 14:00 +02:00 on 2031-03-09, or 10:00 on 2031-03-10 UTC, or 11:00 on 2031-03-11 +02:00.";
+    let others =
+        [r#""2031-03-09 02:00""#, r#""2031-03-09 14:00""#, r#""2031-03-10 10:00""#, r#""2031-03-11 11:00""#];
+    assert_found("datetime", request, &[r#""2031-03-10T10:00Z""#], &others);
+}
+
+#[test]
 fn a_pattern_may_have_capitals_where_case_means_nothing() {
     for matcher in
         [r#"{glob: "HTTPS://*.Shop.example/Docs/*"}"#, r"{matches: 'https://\w+\.Shop\.example/Docs/.*'}"]
@@ -362,6 +370,8 @@ fn a_pattern_may_have_capitals_where_case_means_nothing() {
     let at_shop = r#"{glob: "*@Shop.example"}"#;
     assert_fits("{type: email}", at_shop, "", &[r#""ann@shop.example""#], &[r#""ann@shops.example""#]);
     assert_fits("key", at_shop, "", &[], &[r#""ann@shop.example""#]);
+    assert_fits("{type: email}", "{matches: '[a-z]+@Shop[.]example'}", "", &[r#""shop@shop.example""#], &[]);
+    assert_fits("{type: name}", r"{matches: 'Ann\sLee'}", "", &[r#""ann lee""#], &[r#""ann slee""#]);
     assert_fits("{type: name}", "{glob: Ann *}", "", &[r#""ANN Lee""#], &[r#""Anna Lee""#]);
 }
 
