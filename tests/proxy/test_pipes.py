@@ -2,8 +2,10 @@
 
 import json
 import os
+import select
 import socket
 import subprocess
+import time
 
 import pytest
 
@@ -34,6 +36,29 @@ def test_a_client_that_reads_late_gets_every_reply_whole_and_in_order(rig, strea
         requests.flush()
         got = [json.loads(replies.readline()) for _ in sent]
     assert [(reply["id"], reply["result"]["got"]["params"]["text"]) for reply in got] == list(enumerate(sent))
+
+
+def test_a_reply_that_was_read_frees_its_place_while_others_wait(rig):
+    process = subprocess.Popen(rig.command(), stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+    rig.processes.append(process)
+    requests = (line(number, "vendor/mirror", text="x" * 300) for number in range(9000))
+    process.stdin.writelines(next(requests) for _ in range(3000))
+    for number in range(9000):
+        process.stdin.write(next(requests, b""))
+        process.stdin.flush()
+        assert "result" in json.loads(process.stdout.readline()), number
+        if number % 20 == 0:
+            time.sleep(0.004)  # Slower than the server, so that replies pile up.
+
+
+def test_a_client_that_does_not_read_is_not_read_either(rig):
+    process = subprocess.Popen(rig.command(), stdin=subprocess.PIPE, stdout=subprocess.PIPE, bufsize=0)
+    rig.processes.append(process)
+    sent = 0
+    while sent < 30_000 and select.select([], [process.stdin], [], 2)[1]:
+        process.stdin.write(line(sent))
+        sent += 1
+    assert 4096 < sent < 30_000
 
 
 def test_a_server_that_does_not_read_holds_up_nothing_else(rig):

@@ -88,7 +88,7 @@ impl TaskArgs {
     }
 }
 
-/// One thread: handing a message to another would cost more than the proxy does with it.
+/// One thread is enough: it has only timers, HTTP and the log's answers to see to.
 pub fn block_on<T>(work: impl Future<Output = Result<T>>) -> Result<T> {
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
     let done = runtime.block_on(work);

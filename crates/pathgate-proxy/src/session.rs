@@ -26,7 +26,7 @@ pub struct Session {
     /// Only where the session is one person's, and the launch left the task open.
     pub offers_prompts: bool,
     open: Mutex<HashMap<Raw, Cancel>>,
-    places: Semaphore,
+    places: Arc<Semaphore>,
 }
 
 impl Session {
@@ -42,20 +42,22 @@ impl Session {
             tasks,
             run: SessionRun::default(),
             open: Mutex::default(),
-            places: Semaphore::new(limits::OPEN_REQUESTS),
+            places: Semaphore::new(limits::OPEN_REQUESTS).into(),
         })
     }
 
     /// Takes a request. Its reply goes to the exchange's stream, unless it is cancelled first.
-    pub fn request(self: &Arc<Self>, exchange: Exchange) {
+    ///
+    /// Waits only to turn one away from a client that is far behind, so that no more are read meanwhile.
+    pub async fn request(self: &Arc<Self>, exchange: Exchange) {
+        let Ok(place) = self.places.clone().try_acquire_owned() else {
+            let busy = Fault::internal(format!("more than {} requests are open", limits::OPEN_REQUESTS));
+            exchange.stream.send(exchange.request.fail(&busy)).await;
+            return;
+        };
         let session = self.clone();
         start(async move {
-            let Exchange { request, stream, cancel, .. } = &exchange;
-            let Ok(_place) = session.places.try_acquire() else {
-                let busy = Fault::internal(format!("more than {} requests are open", limits::OPEN_REQUESTS));
-                stream.send(request.fail(&busy)).await;
-                return;
-            };
+            let (Exchange { request, cancel, .. }, _place) = (&exchange, place);
             session.open.lock().insert(request.id(), cancel.clone());
             if let Err(fault) = session.reply_to(&exchange).await {
                 exchange.answer(request.fail(&fault)).await;

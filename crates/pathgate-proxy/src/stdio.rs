@@ -43,7 +43,7 @@ async fn take(session: Arc<Session>, read: Result<Message, Rejection>) {
     let output = &session.peer.general;
     match read {
         Ok(request) if request.kind() == Kind::Request => {
-            session.request(Exchange::new(request, output.clone()))
+            session.request(Exchange::new(request, output.clone())).await
         }
         Ok(other) => session.accept(other).await,
         Err(rejection) => drop(output.send(rejection.reply()).await),

@@ -124,7 +124,7 @@ impl Front {
         }
         let (exchange, messages) = exchange(message, given);
         let cancel = exchange.cancel.clone();
-        self.stateless.request(exchange);
+        self.stateless.request(exchange).await;
         Ok(stream::stateless(messages, cancel).await)
     }
 
@@ -140,7 +140,7 @@ impl Front {
         }
         let (exchange, mut messages) = exchange(initialize, given);
         // Until the reply gives the client its session, nothing else can reach it.
-        open.session.request(exchange);
+        open.session.request(exchange).await;
         let reply = loop {
             match messages.recv().await {
                 Some(message) if message.kind() == Kind::Response => break message,
@@ -182,7 +182,7 @@ impl Front {
         // Older clients would take the empty event that makes a stream resumable for a broken message.
         let primes = given.get(headers::VERSION).is_some_and(|version| version == HANDSHAKE_VERSIONS[0]);
         let (exchange, messages) = exchange(message, given);
-        open.session.request(exchange);
+        open.session.request(exchange).await;
         Ok(open.streams.open(messages, primes))
     }
 

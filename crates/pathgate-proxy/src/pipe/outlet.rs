@@ -9,6 +9,9 @@ use tokio::sync::Notify;
 use super::Pipe;
 use crate::frame::Message;
 
+/// The thread tells of its progress after this many bytes.
+const PART_BYTES: usize = 64 << 10;
+
 /// The pipe closes when the last clone is dropped and all is written.
 #[derive(Clone)]
 pub struct Outlet(Arc<Shared>);
@@ -24,8 +27,9 @@ struct State {
     queued: Vec<u8>,
     /// How much of `queued` fitted at once.
     written: usize,
-    /// Lines that are queued, or that the thread has taken. The thread runs while there are any.
-    unwritten: usize,
+    /// Lines that ever had to wait, and those of them that are written. The thread runs while these differ.
+    pushed: usize,
+    flushed: usize,
     is_broken: bool,
 }
 
@@ -41,7 +45,7 @@ impl Outlet {
             return None;
         }
         message.write_line(&mut state.queued);
-        if state.unwritten == 0 {
+        if state.pushed == state.flushed {
             let written = self.0.pipe.write_some(&state.queued);
             if written == state.queued.len() {
                 state.queued.clear();
@@ -51,21 +55,23 @@ impl Outlet {
             let shared = self.0.clone();
             tokio::task::spawn_blocking(move || shared.write_queued());
         }
-        state.unwritten += 1;
-        Some(state.unwritten)
+        state.pushed += 1;
+        Some(state.pushed - state.flushed)
     }
 
     pub fn waiting(&self) -> usize {
-        self.0.state.lock().unwritten
+        let state = self.0.state.lock();
+        state.pushed - state.flushed
     }
 
     pub fn is_broken(&self) -> bool {
         self.0.state.lock().is_broken
     }
 
-    /// Completes when at most this many lines wait.
+    /// Completes when at most this many of the present lines wait. Later ones do not put it off.
     pub async fn down_to(&self, lines: usize) {
-        self.until(|state| state.unwritten <= lines).await;
+        let enough = self.0.state.lock().pushed.saturating_sub(lines);
+        self.until(|state| state.flushed >= enough || state.is_broken).await;
     }
 
     pub async fn broken(&self) {
@@ -86,21 +92,23 @@ impl Outlet {
 impl Shared {
     fn write_queued(&self) {
         loop {
-            let (bytes, from, count) = {
-                let State { queued, written, unwritten, .. } = &mut *self.state.lock();
-                (take(queued), take(written), *unwritten)
+            let (bytes, from) = {
+                let State { queued, written, .. } = &mut *self.state.lock();
+                (take(queued), take(written))
             };
-            let written = self.pipe.write_all(&bytes[from..]);
-            let mut state = self.state.lock();
-            match written {
-                Ok(()) => state.unwritten -= count,
-                Err(_) => *state = State { is_broken: true, ..State::default() },
-            }
-            let is_done = state.unwritten == 0;
-            drop(state);
-            self.progress.notify_waiters();
-            if is_done {
-                return;
+            for part in bytes[from..].chunks(PART_BYTES) {
+                let written = self.pipe.write_all(part);
+                let mut state = self.state.lock();
+                match written {
+                    Ok(()) => state.flushed += memchr::memchr_iter(b'\n', part).count(),
+                    Err(_) => *state = State { is_broken: true, ..State::default() },
+                }
+                let is_done = state.pushed == state.flushed;
+                drop(state);
+                self.progress.notify_waiters();
+                if is_done {
+                    return;
+                }
             }
         }
     }
