@@ -73,7 +73,7 @@ impl TryFrom<Value> for Trace {
     type Error = ParseError;
 
     fn try_from(written: Value) -> Result<Self, ParseError> {
-        let fields = Fields::of(&written, "a trace")?;
+        let fields = Fields::of(&written, "a trace", &["reference", "request", "params", "labels", "calls"])?;
         let labels = fields.optional("labels", "an object", Value::as_map)?.unwrap_or_default();
         let listed = fields.required("calls", "a list", Value::as_list)?;
         let mut calls = Vec::with_capacity(listed.len());
@@ -95,7 +95,8 @@ impl TryFrom<Value> for Call {
     type Error = ParseError;
 
     fn try_from(written: Value) -> Result<Self, ParseError> {
-        let fields = Fields::of(&written, "a call")?;
+        let names = ["tool", "args", "id", "said", "result", "error", "approved", "overlaps"];
+        let fields = Fields::of(&written, "a call", &names)?;
         let count = |value: &Value| usize::try_from(value.as_number()?.as_i64()?).ok();
         // `"result": null` is a success, unlike no result at all.
         let (result, error) = (written.get("result").cloned(), written.get("error").cloned());
@@ -115,11 +116,13 @@ impl TryFrom<Value> for Call {
 struct Fields<'a>(&'a Value);
 
 impl<'a> Fields<'a> {
-    fn of(written: &'a Value, what: &str) -> Result<Self, ParseError> {
-        match written.as_map() {
-            None => Err(ParseError(format!("{what} must be an object"))),
-            Some(entries) if repeats_key(entries) => Err(ParseError(format!("{what} repeats a key"))),
-            Some(_) => Ok(Self(written)),
+    /// Only the `names` are read, so other keys may repeat.
+    fn of(written: &'a Value, what: &str, names: &[&str]) -> Result<Self, ParseError> {
+        let entries = written.as_map().ok_or_else(|| ParseError(format!("{what} must be an object")))?;
+        let is_repeated = |name: &&&str| entries.iter().filter(|(key, _)| key == **name).nth(1).is_some();
+        match repeats_key(entries).then(|| names.iter().find(is_repeated)).flatten() {
+            Some(name) => Err(ParseError(format!("{what} has `{name}` twice"))),
+            None => Ok(Self(written)),
         }
     }
 

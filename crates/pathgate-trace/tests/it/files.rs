@@ -206,15 +206,21 @@ fn a_native_trace_with_a_wrong_field_names_it() {
     for (written, cause) in [
         (r#"{"calls": {}}"#, "`calls` must be a list"),
         (r#"{"calls": [], "request": 1}"#, "`request` must be text"),
-        (r#"{"calls": [], "calls": []}"#, "a trace repeats a key"),
+        (r#"{"calls": [], "calls": []}"#, "a trace has `calls` twice"),
         (r#"{"calls": [{"tool": "t"}, "t"]}"#, "a call must be an object (call 2)"),
-        (r#"{"calls": [{"tool": "t", "args": {}, "args": {}}]}"#, "a call repeats a key (call 1)"),
+        (r#"{"calls": [{"tool": "t", "args": {}, "args": {}}]}"#, "a call has `args` twice (call 1)"),
         (r#"{"calls": [{"tool": "t", "approved": "no"}]}"#, "`approved` must be true or false (call 1)"),
         (r#"{"calls": [{"tool": "t", "overlaps": -1}]}"#, "`overlaps` must be a count (call 1)"),
         (r#"{"calls": [{"tool": "t", "result": 1, "error": 1}]}"#, "both `result` and `error` (call 1)"),
     ] {
         assert_has(&error(written), cause);
     }
+}
+
+#[test]
+fn a_key_that_is_not_read_may_repeat() {
+    let trace = r#"{"request": "a", "note": 1, "note": 2, "calls": [{"tool": "t", "at": 1, "at": 2}]}"#;
+    assert_eq!(requests(trace), ["a"]);
 }
 
 #[test]
