@@ -226,17 +226,22 @@ class RemoteGuard:
 
     def finish(self) -> RemoteSummary:
         """How the run so far compares with its reference. The guard stays usable."""
+        self._catch_up()
         return _build(RemoteSummary, self._host.send("GET", self._path))
 
     def trace(self) -> dict[str, Any]:
         """The run as a native trace."""
+        self._catch_up()
         return self._host.send("GET", f"{self._path}/trace")
 
     def _send_check(self, body: bytes) -> Mapping[str, Any]:
-        # Without these, the call could be allowed on a result that a later read has replaced.
+        # Else the call could be allowed on a result that a later read has replaced.
+        self._catch_up()
+        return self._host.send("POST", f"{self._path}/calls", body)
+
+    def _catch_up(self) -> None:
         for outcome in self._undelivered.copy().values():
             self._deliver(outcome, was_tried=True)
-        return self._host.send("POST", f"{self._path}/calls", body)
 
     def _deliver(self, outcome: _Outcome, was_tried: bool = False) -> None:
         decision = outcome.decision

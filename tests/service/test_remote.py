@@ -175,11 +175,14 @@ def test_an_outcome_too_large_to_send_is_recorded_as_a_note(rules, serve, monkey
     assert payer.check("pay", PAYMENT).code == "retry"
 
 
-def test_an_outcome_that_was_not_delivered_goes_before_the_next_check(rules, serve):
+@pytest.mark.parametrize("takes_trace", [False, True])
+def test_an_outcome_that_was_not_delivered_goes_before_the_next_request(rules, serve, takes_trace):
     rules.write_text(rules.read_text().replace("trusted: [id]", "trusted: [account]"))
     guard, read = read_twice(service := serve())
     service.kill()
     with pytest.raises(pathgate.ServiceError):
         guard.record(read, {"account": "new"})
     serve(port=service.port)
+    if takes_trace:
+        assert guard.trace()["calls"][1]["result"] == {"account": "new"}
     assert [guard.check("pay", {"to": to}).code for to in ("old", "new")] == ["argument", "on_path"]
