@@ -145,6 +145,8 @@ def test_a_mistyped_address_is_not_printed(command, rules, address):
         "postgres://127.0.0.1:5432/log?password=a@hunter2",
         "postgres:/ann:hunter2@127.0.0.1/log",
         "host=127.0.0.1 password=hunter2",
+        "host=127.0.0.1 password = hunter2",
+        "u:hunter2@127.0.0.1/log",
     ],
 )
 def test_an_address_in_the_wrong_place_is_not_printed(command, rules, address, tmp_path, monkeypatch):

@@ -22,6 +22,7 @@ pub fn refuse_misplaced(matches: &ArgMatches) -> Result<()> {
             "store" | "traces" | "params" | "request" => false,
             // A server may be a URL, and its own arguments may be anything.
             "server" if *position > 0 || value.starts_with("http") => false,
+            "run" if value.starts_with("http") => false,
             // A run may well be named `user:ann@shop.example`.
             _ => is_path || value.contains("://"),
         });

@@ -135,7 +135,15 @@ fn is_url(text: &str) -> bool {
 }
 
 fn parse_url(text: &str) -> Result<Uri, String> {
-    let url = text.parse().ok().filter(|_| is_url(text));
+    // A port that is out of range would be taken for none.
+    let has_sound_port = |url: &Uri| {
+        url.port().is_some()
+            || url
+                .authority()
+                .zip(url.host())
+                .is_some_and(|(all, host)| all.as_str().trim_end_matches(':').ends_with(host))
+    };
+    let url = text.parse().ok().filter(|url| is_url(text) && has_sound_port(url));
     url.ok_or_else(|| "the server's URL is no valid `http` or `https` URL".into())
 }
 
@@ -152,4 +160,19 @@ fn expand(mut text: &str, variable: impl Fn(&str) -> Option<String>) -> Result<S
         text = after;
     }
     Ok(expanded + text)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::parse_url;
+
+    #[test]
+    fn a_port_must_be_in_range() {
+        for place in ["mcp.example", "mcp.example:", "mcp.example:8443", "[::1]", "ann:x@[::1]:8443"] {
+            assert!(parse_url(&format!("https://{place}/mcp")).is_ok(), "{place}");
+        }
+        for place in ["mcp.example:99999", "ann:x@mcp.example:80a", "[::1]:65536"] {
+            assert!(parse_url(&format!("https://{place}/mcp")).is_err(), "{place}");
+        }
+    }
 }

@@ -127,10 +127,11 @@ fn is_postgres_url(text: &str) -> bool {
 
 /// A mistyped address must not pass for a file, since a file's name is printed and an address may hold a password.
 fn is_address(text: &str) -> bool {
-    // One letter before the colon is a drive.
+    let is_drive = |before: &str, after: &str| before.len() == 1 && after.starts_with(['/', '\\']);
     let has_login =
-        text.split_once(':').is_some_and(|(before, after)| before.len() > 1 && after.contains('@'));
-    text.contains("://") || (has_login || text.contains("password=")) && !Path::new(text).exists()
+        text.split_once(':').is_some_and(|(before, after)| !is_drive(before, after) && after.contains('@'));
+    let has_password = text.split("password").skip(1).any(|rest| rest.trim_start().starts_with('='));
+    text.contains("://") || (has_login || has_password) && !Path::new(text).exists()
 }
 
 fn is_local(config: &Config) -> bool {
