@@ -61,12 +61,14 @@ def call(request, params):
         )
     if script == "banner":
         os.write(1, b"ready!\n")
+    # Large results take a short cut, which must not miss that these are unfinished.
+    padding = {"padding": "x" * 20_000}
     if script == "input" and "inputResponses" not in params:
         asked = {"roots": {"method": "roots/list"}}
-        return {"resultType": "input_required", "inputRequests": asked, "requestState": "theirs"}
+        return {"resultType": "input_required", "inputRequests": asked, "requestState": "theirs", **padding}
     if script == "task":
         tasks["t1"] = result
-        task = {"taskId": "t1", "status": "working"}
+        task = {"taskId": "t1", "status": "working", **padding}
         return {"resultType": "task", **task} if VERSION in meta else {"task": task}
     return result
 

@@ -6,6 +6,9 @@ use crate::frame::Message;
 use crate::json::{Object, Raw};
 use crate::protocol::Fault;
 
+/// Above this many bytes, it pays to look for the words of an unfinished call before parsing for them.
+const LARGE: usize = 16 << 10;
+
 /// What a reply says of its call.
 pub enum Progress {
     Done(Ending),
@@ -21,8 +24,6 @@ pub enum Progress {
 pub enum Ending {
     Error(Text),
     Result(Raw),
-    /// Of a type that MCP does not have.
-    Strange(Raw),
 }
 
 pub fn of_reply(reply: &Message) -> Progress {
@@ -46,6 +47,10 @@ pub fn of_task(task: &Object) -> Progress {
 }
 
 fn of_result(raw: &Raw) -> Progress {
+    let may_spell = |word: &str| memchr::memmem::find(raw.bytes(), word.as_bytes()).is_some();
+    if raw.bytes().len() > LARGE && !["\"task", "input_required", "\\u00"].into_iter().any(may_spell) {
+        return Progress::Done(Ending::Result(raw.clone()));
+    }
     // Only those that say whether the call has ended.
     let mut result = Object::default();
     raw.each_member(|key, value| {
@@ -57,8 +62,7 @@ fn of_result(raw: &Raw) -> Progress {
     let task = match text_at(&result, "resultType").as_deref() {
         Some("input_required") => return Progress::NeedsInput(text_at(&result, "requestState")),
         Some("task") => text_at(&result, "taskId"),
-        Some("complete") => None,
-        Some(_) => return Progress::Done(Ending::Strange(raw.clone())),
+        Some(_) => None,
         None => text_at(&result.object("task"), "taskId"),
     };
     task.map_or_else(|| Progress::Done(Ending::Result(raw.clone())), Progress::Task)
@@ -69,7 +73,7 @@ impl Ending {
     pub fn outcome(&self) -> Outcome {
         let raw = match self {
             Self::Error(text) => return Outcome::Error(text.clone()),
-            Self::Strange(raw) => return Outcome::Result(raw.lossy_text()),
+
             Self::Result(raw) => raw,
         };
         let (result, is_whole) = match Value::from_json(raw.bytes()) {
@@ -79,6 +83,13 @@ impl Ending {
                 (Value::map(members.members().iter().map(|(key, value)| (key.clone(), value.value()))), false)
             }
         };
+        if result
+            .get("resultType")
+            .and_then(Value::as_str)
+            .is_some_and(|ty| !matches!(ty, "complete" | "task"))
+        {
+            return Outcome::Result(raw.lossy_text());
+        }
         let text = text_of(&result);
         match result.get("structuredContent").filter(|value| !value.is_null()) {
             _ if result.get("isError") == Some(&Value::Bool(true)) => Outcome::Error(text),
