@@ -82,7 +82,7 @@ impl NamedSteps {
                 .iter()
                 .filter(|(name, value)| !tool.argument(name).is_unset(value));
             let args = Value::map(given.map(|(name, value)| {
-                (name.clone(), tool.argument(name).canonical(value, tool.argument(name).ty))
+                (name.clone(), tool.argument(name).canonical(value, tool.argument(name).ty).into_owned())
             }));
             if let Some(earlier) =
                 named.latest.insert(Value::list([tool.name.clone().into(), args]), named.results.len())

@@ -113,6 +113,7 @@ impl<'a> Fitter<'a> {
     pub(crate) fn fit(&mut self, step: usize, choice: usize) -> Result<Fitted, Miss> {
         let (step, choice) = self.begin(step, choice);
         let (mut fitted, mut untrusted) = (Fitted::default(), None);
+
         let mut fixed: SmallVec<[&Text; 4]> = SmallVec::new();
         for (progress, group) in choice.groups.iter().enumerate() {
             let note = |Expected { name, argument, .. }: &'a Expected, fit: Fit| {
@@ -138,7 +139,7 @@ impl<'a> Fitter<'a> {
         {
             fitted.concern = Some((Code::UntrustedSource, Some(self.whole(name))));
         }
-        if fitted.concern.is_none() && self.tool.effect != Effect::Read {
+        if fitted.concern.is_none() && self.tool.effect != Effect::Read && self.tool.takes_text {
             fitted.concern = self.new_link(choice, &fixed).map(|blame| (Code::NewLink, Some(blame)));
         }
         let confirms = |this: &mut Self| match &step.rule.confirm {

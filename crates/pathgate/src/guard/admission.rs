@@ -21,17 +21,17 @@ impl Guard {
             return deny(if invalid.is_some() { Code::InvalidCall } else { Code::Internal });
         }
         let settled = catch_unwind(AssertUnwindSafe(|| {
-            let mut judgement = match self.start.level {
-                Level::Path => self.judge(attempt),
-                _ => self.judge_by_level(attempt),
+            let mut offers = Offers::new();
+            let Judgement { finding, plan } = match self.start.level {
+                Level::Path => self.judge(attempt, &mut offers),
+                _ => self.judge_by_level(attempt, &mut offers),
             };
-            let Judgement { finding, offers, plan } = &mut judgement;
             let state = match finding.code.verdict() {
-                Verdict::Allow => self.admit(self.calls.len(), attempt, offers, plan.take()),
-                Verdict::Ask => State::Asking(std::mem::take(offers).into()),
+                Verdict::Allow => self.admit(self.calls.len(), attempt, &mut offers, plan),
+                Verdict::Ask => State::Asking(offers.into()),
                 Verdict::Deny => State::Denied,
             };
-            (judgement.finding, state)
+            (finding, state)
         }));
         self.broken = settled.is_err();
         settled.unwrap_or_else(|_| deny(Code::Internal))

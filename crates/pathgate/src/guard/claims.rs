@@ -15,7 +15,7 @@ use crate::{
 
 impl Guard {
     /// An amount that cannot be added to its total is a miss.
-    pub(crate) fn way(&self, attempt: Attempt, step: usize, choice: usize) -> Result<Way, Miss> {
+    pub(crate) fn way<'a>(&'a self, attempt: Attempt<'a>, step: usize, choice: usize) -> Result<Way, Miss> {
         let (rule, tool) = (&self.reference.steps[step].rule, self.reference.catalogue.tool(attempt.tool));
         let total = |(name, cap): &(Text, Operand)| {
             let number = |value: &Value| Item::new(value, Type::Number).valid_value()?.as_number().cloned();
@@ -32,7 +32,8 @@ impl Guard {
         for (position, cap) in rule.totals.iter().enumerate() {
             shares.push(total(cap).ok_or(Miss::Total(position))?);
         }
-        let canonical = |name: &Text, value: &Value| {
+        // What tells this write from others.
+        let telling = |(name, value): &'a (Text, Value)| {
             let expected = rule.choices[choice].expected(name);
             let argument = expected.map_or_else(|| tool.argument(name), |expected| &expected.argument);
             let counts = if rule.once_per.is_empty() {
@@ -41,27 +42,26 @@ impl Guard {
                 rule.once_per.contains(name)
             };
             let ty = expected.and_then(|expected| expected.own_type).unwrap_or(argument.ty);
-            (counts && !argument.is_unset(value)).then(|| argument.canonical(value, ty))
+            (counts && !argument.is_unset(value)).then_some((name, argument, value, ty))
         };
-        // A sum, since the order of the arguments means nothing.
-        let key = (rule.is_write && !rule.repeat && rule.max > 1).then(|| {
-            let hash = |(name, value): &(Text, Value)| {
-                Some(FixedState::default().hash_one((name, canonical(name, value)?)))
-            };
-            NonZeroU64::MIN | attempt.args.entries().iter().filter_map(hash).fold(0, u64::wrapping_add)
-        });
-        // Once for each recipient means each element, or else every subset of them would be a new value.
-        if let [name] = rule.once_per.as_slice()
-            && let Some(Value::List(elements)) =
-                attempt.args.get(name).and_then(|value| canonical(name, value))
-        {
-            let once = |element: &Value| Share {
-                quota: (name.clone(), Some(element.clone())),
-                amount: 1.into(),
-                cap: 1.into(),
-            };
-            shares.extend(elements.iter().collect::<HashSet<_>>().into_iter().map(once));
+        let mut sum = 0_u64;
+        let has_key = rule.is_write && !rule.repeat && rule.max > 1;
+        let counted = if has_key || !rule.once_per.is_empty() { attempt.args.entries() } else { &[] };
+        for (name, argument, value, ty) in counted.iter().filter_map(telling) {
+            let value = &*argument.canonical(value, ty);
+            // A sum, since the order of the arguments means nothing.
+            sum = sum.wrapping_add(FixedState::default().hash_one((name, value)));
+            // Once for each recipient means each element, or else every subset of them would be a new value.
+            if let ([_], Value::List(elements)) = (rule.once_per.as_slice(), value) {
+                let once = |element: &Value| Share {
+                    quota: (name.clone(), Some(element.clone())),
+                    amount: 1.into(),
+                    cap: 1.into(),
+                };
+                shares.extend(elements.iter().collect::<HashSet<_>>().into_iter().map(once));
+            }
         }
+        let key = has_key.then_some(NonZeroU64::MIN | sum);
         Ok(Way::new(Seat { step, key }, Vec::new(), shares))
     }
 

@@ -13,8 +13,6 @@ use crate::{
 
 pub(super) struct Judgement {
     pub(super) finding: Finding,
-    /// What the call claims if it runs.
-    pub(super) offers: Offers,
     /// For a write that is allowed.
     pub(super) plan: Option<Plan>,
 }
@@ -51,9 +49,8 @@ pub(crate) struct Attempt<'a> {
 /// What the steps that call the tool make of the arguments.
 #[derive(Default)]
 pub(super) struct Survey {
-    pub(super) offers: Offers,
     /// A step that they fit, but whose `after` is not met, or that needs one write in two steps.
-    early: Option<Caller>,
+    pub(super) early: Option<Caller>,
     nearest: Option<(Caller, Miss)>,
 }
 
@@ -74,12 +71,6 @@ impl Offer {
     }
 }
 
-impl Survey {
-    pub(super) fn fits(&self) -> bool {
-        !self.offers.is_empty() || self.early.is_some()
-    }
-}
-
 pub(super) fn ways<'a>(offers: impl IntoIterator<Item = &'a Offer>) -> Ways {
     let mut ways = Ways::new();
     offers.into_iter().for_each(|offer| ways.push(offer.way.clone()));
@@ -87,11 +78,12 @@ pub(super) fn ways<'a>(offers: impl IntoIterator<Item = &'a Offer>) -> Ways {
 }
 
 impl Guard {
-    pub(super) fn judge(&mut self, attempt: Attempt) -> Judgement {
-        let Survey { mut offers, early, nearest } = self.survey(attempt);
+    /// `offers` becomes what the call claims if it runs.
+    pub(super) fn judge(&mut self, attempt: Attempt, offers: &mut Offers) -> Judgement {
+        let Survey { early, nearest } = self.survey(attempt, offers);
         let tool = self.reference.catalogue.tool(attempt.tool);
         let (effect, is_private) = (tool.effect, tool.private);
-        let stop = |finding| Judgement { finding, offers: Offers::new(), plan: None };
+        let stop = |finding| Judgement { finding, plan: None };
         // A clean fit first. A write that is allowed keeps only its clean ways, so no later move skips an ask.
         for code in [Code::OnPath, Code::UntrustedSource, Code::NewLink, Code::Confirm] {
             let alike = || offers.iter().filter(|offer| offer.code() == code);
@@ -101,9 +93,10 @@ impl Guard {
             {
                 let finding = offer.finding(code);
                 offers.retain(|offer| code != Code::OnPath || offer.concern.is_none());
-                return Judgement { finding, offers, plan: (code == Code::OnPath).then_some(plan) };
+                return Judgement { finding, plan: (code == Code::OnPath).then_some(plan) };
             }
         }
+        let offered = std::mem::take(offers);
         if effect != Effect::Write && self.fitter(attempt, None).is_free_read() {
             return stop(Finding::bare(Code::ExtraRead));
         }
@@ -112,12 +105,15 @@ impl Guard {
         if self.reference.is_blank() && effect != Effect::Read {
             return stop(Finding { blame: unsent, ..Finding::bare(Code::NoReference) });
         }
-        if let Some(first) = offers.first() {
-            let retry = self.ledger.plan_retry(&ways(&offers), &self.reference.steps);
+        if let Some(first) = offered.first() {
+            let retry = self.ledger.plan_retry(&ways(&offered), &self.reference.steps);
             let retried =
-                retry.and_then(|plan| offers.iter().find(|offer| Some(offer.way.seat.step) == plan.step()));
+                retry.and_then(|plan| offered.iter().find(|offer| Some(offer.way.seat.step) == plan.step()));
             return match retried {
-                Some(offer) => Judgement { finding: offer.finding(Code::Retry), offers, plan: None },
+                Some(offer) => {
+                    offers.clone_from(&offered);
+                    stop(offer.finding(Code::Retry))
+                }
                 None => stop(Finding {
                     blame: self.over_quota(&first.way, attempt),
                     ..first.finding(Code::StepUsed)
@@ -135,14 +131,14 @@ impl Guard {
         let Some(((step, choice), miss)) = nearest else {
             return stop(Finding { blame: unsent, ..Finding::bare(Code::OffPath) });
         };
-        if let Some(near_miss) = self.near_miss(attempt) {
-            return near_miss;
+        if let Some(near_miss) = self.near_miss(attempt, offers) {
+            return stop(near_miss);
         }
         let blame = self.fitter(attempt, None).blame(step, choice, miss);
         stop(Finding { step: Some((step, choice)), blame, ..Finding::bare(Code::Argument) })
     }
 
-    pub(super) fn survey(&mut self, attempt: Attempt) -> Survey {
+    pub(super) fn survey(&mut self, attempt: Attempt, offers: &mut Offers) -> Survey {
         let mut survey = Survey::default();
         let reference = self.reference.clone();
         for &(step, choice) in reference.callers(attempt.tool).worth_trying(attempt.args).iter() {
@@ -153,7 +149,7 @@ impl Guard {
             {
                 Ok((fitted, way)) => {
                     self.steps_hit[step] = true;
-                    if !self.offer(attempt, (fitted, way), choice, &mut survey.offers) {
+                    if !self.offer(attempt, (fitted, way), choice, offers) {
                         let has_after = |(step, _): &Caller| !reference.steps[*step].rule.after.is_empty();
                         survey.early = survey.early.into_iter().chain([(step, choice)]).min_by_key(has_after);
                     }
@@ -190,10 +186,9 @@ impl Guard {
         offers.len() > before
     }
 
-    fn near_miss(&mut self, attempt: Attempt) -> Option<Judgement> {
+    fn near_miss(&mut self, attempt: Attempt, offers: &mut Offers) -> Option<Finding> {
         self.reference.callers(attempt.tool).lenient.first()?;
         let reference = self.reference.clone();
-        let mut offers = Offers::new();
         for &(index, choice) in &reference.callers(attempt.tool).lenient {
             self.prepare(index);
             let (Ok(way), Err(miss)) = (self.way(attempt, index, choice), self.fit(attempt, index, choice))
@@ -208,8 +203,7 @@ impl Guard {
                 offers.push(Offer { way, choice, concern, vouched: Vec::new() });
             }
         }
-        let finding = Finding { fits: false, ..offers.first()?.finding(Code::NearMiss) };
-        Some(Judgement { finding, offers, plan: None })
+        Some(Finding { fits: false, ..offers.first()?.finding(Code::NearMiss) })
     }
 
     pub(crate) fn prepare(&mut self, step: usize) {

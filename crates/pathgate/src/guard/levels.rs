@@ -5,7 +5,7 @@ use super::{
     judge::{Attempt, Finding, Judgement, Offer, Offers, ways},
 };
 use crate::{
-    Code, Effect, Level, Reference, Role, Step, Value,
+    Code, Effect, Level, Reference, Role, Step, Text, Value,
     ledger::{Seat, Way},
 };
 
@@ -39,9 +39,9 @@ fn is_exactly(reference: &Reference, step: &Step, attempt: Attempt, params: &Val
     let example = &step.rule.example;
     step.rule.choices.iter().filter(|choice| Some(choice.tool) == attempt.tool).any(|choice| {
         let literal =
-            |name: &str| choice.expected(name).and_then(|expected| expected.matcher.constant(params));
-        let applies = |name: &str| literal(name).is_none() && tool.may_take(name);
-        let is_added = |(name, value): &(crate::Text, Value)| {
+            |name: &Text| choice.expected(name).and_then(|expected| expected.matcher.constant(params));
+        let applies = |name: &Text| literal(name).is_none() && tool.may_take(name);
+        let is_added = |(name, value): &(Text, Value)| {
             let argument = tool.argument(name);
             choice.expected(name).is_none()
                 && example.get(name).is_none()
@@ -59,8 +59,8 @@ fn is_exactly(reference: &Reference, step: &Step, attempt: Attempt, params: &Val
 
 impl Guard {
     /// The level gives the verdict. What the call fits is still worked out, for the summary and for names.
-    pub(super) fn judge_by_level(&mut self, attempt: Attempt) -> Judgement {
-        let survey = self.survey(attempt);
+    pub(super) fn judge_by_level(&mut self, attempt: Attempt, offers: &mut Offers) -> Judgement {
+        let fits = self.survey(attempt, offers).early.is_some() || !offers.is_empty();
         let (reference, level, position) = (&*self.reference, self.start.level, self.calls.len());
         let by_position = matches!(level, Level::Exact | Level::Sequence);
         let choices =
@@ -70,21 +70,21 @@ impl Guard {
         } else {
             choices.clone().next().copied()
         };
-        let mut finding = Finding { code: Code::OffPath, step, blame: None, fits: survey.fits() };
+        let mut finding = Finding { code: Code::OffPath, step, blame: None, fits };
         if !allows(reference, level, position, attempt, &self.start.params) {
-            return Judgement { finding, offers: Offers::new(), plan: None };
+            return Judgement { finding, plan: None };
         }
         finding.code = Code::OnPath;
         if reference.catalogue.tool(attempt.tool).effect != Effect::Write {
-            return Judgement { finding, offers: survey.offers, plan: None };
+            return Judgement { finding, plan: None };
         }
         // At these levels a write stands for any step with its tool.
-        let offers: Offers = choices
+        *offers = choices
             .map(|&(step, choice)| {
                 let way = Way::new(Seat { step, key: None }, Vec::new(), Vec::new());
                 Offer { way, choice, concern: None, vouched: Vec::new() }
             })
             .collect();
-        Judgement { finding, plan: self.ledger.plan(ways(&offers), &reference.steps), offers }
+        Judgement { finding, plan: self.ledger.plan(ways(&*offers), &reference.steps) }
     }
 }

@@ -70,7 +70,7 @@ fn least_sets<T>(
 ) -> Vec<(Vec<Pin>, T)> {
     let mut found: Vec<(Vec<Pin>, T)> = Vec::new();
     if !held.is_empty() {
-        found.extend(with_newest(held, &mut test));
+        found.extend(with_newest(held, &mut test).map(|passed| without_needless(passed, &mut test)));
     }
     let (mut queue, mut queued) = (VecDeque::from([Vec::new()]), HashSet::default());
     while found.len() < most
@@ -107,6 +107,19 @@ fn with_newest<T>(
         set = larger;
     }
     None
+}
+
+fn without_needless<T>(
+    mut least: (Vec<Pin>, T),
+    test: &mut impl FnMut(&[Pin]) -> Result<T, Vec<Pin>>,
+) -> (Vec<Pin>, T) {
+    for at in (0..least.0.len()).rev() {
+        let fewer = [&least.0[..at], &least.0[at + 1..]].concat();
+        if let Ok(passed) = test(&fewer) {
+            least = (fewer, passed);
+        }
+    }
+    least
 }
 
 /// The set with each one of the pins, newest first. A set is sorted.

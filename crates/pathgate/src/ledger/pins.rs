@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use super::{Held, Ledger, Moves, Seating, Seats, Way, Ways, seats};
 use crate::{Step, fit::Pin, limits};
 
-const RECENT_CLAIMS: usize = 8;
+const RECENT_CLAIMS: usize = 4;
 /// However long the run.
 const FEWEST_TRIES: usize = 16;
 

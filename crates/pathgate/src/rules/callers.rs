@@ -67,7 +67,7 @@ impl Callers {
 impl LiteralIndex {
     fn wanting(&self, args: &Value) -> &[Caller] {
         let given = args.get(&self.name).or(self.argument.default.as_ref());
-        let callers = given.and_then(|value| self.by_literal.get(&self.argument.canonical(value, self.ty)));
+        let callers = given.and_then(|value| self.by_literal.get(&*self.argument.canonical(value, self.ty)));
         callers.map_or(&[], Vec::as_slice)
     }
 }
@@ -88,7 +88,7 @@ fn best_indexes(all: &[Caller], steps: &[Step]) -> Vec<LiteralIndex> {
             });
             index
                 .by_literal
-                .entry(expected.argument.canonical(literal, ty))
+                .entry(expected.argument.canonical(literal, ty).into_owned())
                 .or_default()
                 .push((step, choice));
         }

@@ -1,5 +1,7 @@
 //! The tools of one folder, and its constants.
 
+use std::borrow::Cow;
+
 use foldhash::HashMap;
 use regex::Regex;
 
@@ -33,6 +35,8 @@ pub(crate) struct Tool {
     pub(crate) args: Vec<(Text, Argument)>,
     /// Tells `args: {}`, a tool with no arguments, from one whose arguments nobody listed.
     pub(crate) lists_args: bool,
+    /// Whether any of them has the role `text`.
+    pub(crate) takes_text: bool,
     pub(crate) place: Place,
 }
 
@@ -65,6 +69,7 @@ static UNLISTED_TOOL: Tool = Tool {
     atomic: false,
     args: Vec::new(),
     lists_args: false,
+    takes_text: false,
     place: Place { path: Text::new_static(""), line: 0, column: 0 },
 };
 
@@ -183,12 +188,17 @@ impl Argument {
     }
 
     /// One spelling for all the values that may be the same to the tool.
-    pub(crate) fn canonical(&self, value: &Value, ty: Type) -> Value {
-        // Most tools read `13` and `"13"` alike, and both stand in a request that says 13.
-        let spelling =
-            |value: &Value| Item::new(value, if ty == Type::Json { Type::Number } else { ty }).key.value;
-        let Some(kind) = self.list else { return spelling(value) };
-        let mut keys: Vec<_> = self.elements(value).iter().map(spelling).collect();
+    #[inline]
+    pub(crate) fn canonical<'a>(&self, value: &'a Value, ty: Type) -> Cow<'a, Value> {
+        self.list.map_or_else(
+            || types::canonical(value, ty),
+            |kind| Cow::Owned(self.canonical_list(value, ty, kind)),
+        )
+    }
+
+    fn canonical_list(&self, value: &Value, ty: Type, kind: ListKind) -> Value {
+        let mut keys: Vec<_> =
+            self.elements(value).iter().map(|element| types::canonical(element, ty).into_owned()).collect();
         if kind == ListKind::Set {
             let order = foldhash::fast::FixedState::default();
             keys.sort_by_cached_key(|key| std::hash::BuildHasher::hash_one(&order, key));

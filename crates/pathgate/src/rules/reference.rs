@@ -242,7 +242,7 @@ impl Choice {
         Self { tool, tool_name, args, groups }
     }
 
-    pub(crate) fn expected(&self, name: &str) -> Option<&Expected> {
-        self.args.iter().find(|expected| expected.name == name)
+    pub(crate) fn expected(&self, name: &Text) -> Option<&Expected> {
+        self.args.iter().find(|expected| expected.name == *name)
     }
 }

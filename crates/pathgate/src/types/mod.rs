@@ -61,6 +61,19 @@ pub(crate) fn same(left: &Value, right: &Value, ty: Type) -> bool {
     left == right || (ty != Type::Json && Item::new(left, ty).same(&Item::new(right, ty)))
 }
 
+/// One spelling for all the values that may be the same to a tool.
+#[inline]
+pub(crate) fn canonical(value: &Value, ty: Type) -> Cow<'_, Value> {
+    match (ty, value) {
+        // Most tools read `13` and `"13"` alike, and both stand in a request that says 13.
+        (Type::Json | Type::Number, Value::Text(text)) if let Some(number) = Number::parse(text) => {
+            Cow::Owned(number.into())
+        }
+        (Type::Json | Type::Number, _) => Cow::Borrowed(value),
+        _ => Cow::Owned(Item::new(value, ty).key.value),
+    }
+}
+
 /// The value that an expression should see. Other types stay as written, since the records beside them do.
 pub(crate) fn as_read(value: &Value, ty: Type) -> Value {
     if matches!(ty, Type::Number | Type::Path) { Item::new(value, ty).key.value } else { value.clone() }

@@ -40,7 +40,8 @@ const SMALL_MAP: usize = 16;
 
 impl Value {
     pub fn map<K: Into<Text>>(entries: impl IntoIterator<Item = (K, Value)>) -> Self {
-        Self::Map(entries.into_iter().map(|(key, value)| (key.into(), value)).collect())
+        // Through a `Vec`: collecting straight into an `Arc` copies each entry piecemeal, which is slower.
+        Self::Map(entries.into_iter().map(|(key, value)| (key.into(), value)).collect::<Vec<_>>().into())
     }
 
     pub fn list(items: impl IntoIterator<Item = Value>) -> Self {

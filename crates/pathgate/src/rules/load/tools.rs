@@ -25,8 +25,11 @@ pub(super) fn tool(name: At, written: At, known: &Value) -> Tool {
             at.error::<()>(format!("`{key}` is for {kind} only"));
         }
     }
-    let args =
-        fields.entries("args").into_iter().map(|(name, written)| (name.name(), argument(written, known)));
+    let args: Vec<_> = fields
+        .entries("args")
+        .into_iter()
+        .map(|(name, written)| (name.name(), argument(written, known)))
+        .collect();
     Tool {
         name: name.name(),
         effect: effect.unwrap_or(Effect::Write),
@@ -34,7 +37,8 @@ pub(super) fn tool(name: At, written: At, known: &Value) -> Tool {
         result: fields.get("result").and_then(result_format).unwrap_or(ResultFormat::Json),
         private: fields.flag("private"),
         atomic: fields.flag("atomic"),
-        args: args.collect(),
+        takes_text: args.iter().any(|(_, argument)| argument.role == Role::Text),
+        args,
         lists_args: fields.key("args").is_some(),
         place: name.place(),
     }
