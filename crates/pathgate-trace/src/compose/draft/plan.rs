@@ -162,6 +162,8 @@ fn line_up(traces: &[Trace], catalogue: &Catalogue) -> Result<LinedUp, String> {
     let mut by_tool: HashMap<&Text, (Effect, Vec<usize>)> = HashMap::default();
     for (run, trace) in traces.iter().enumerate() {
         let mut steps = vec![None; trace.calls.len()];
+        // Only a step that an earlier run made can be unused.
+        let earlier_steps = calls_of.len();
         for (at, call) in trace.calls.iter().enumerate().filter(|(_, call)| is_usable(call)) {
             let (effect, known) =
                 by_tool.entry(&call.tool).or_insert_with(|| (catalogue.effect(&call.tool), Vec::new()));
@@ -169,9 +171,12 @@ fn line_up(traces: &[Trace], catalogue: &Catalogue) -> Result<LinedUp, String> {
                 |step: &&usize| calls_of[**step].last().is_some_and(|(last_run, _)| *last_run < run);
             let is_same =
                 |step: &&usize| traces[calls_of[**step][0].0].calls[calls_of[**step][0].1].args == call.args;
+            let earlier = &known[..known.partition_point(|step| *step < earlier_steps)];
             let step = match effect {
                 Effect::Read => known.first(),
-                _ => known.iter().filter(is_unused).find(is_same).or_else(|| known.iter().find(is_unused)),
+                _ => {
+                    earlier.iter().filter(is_unused).find(is_same).or_else(|| earlier.iter().find(is_unused))
+                }
             };
             let step = step.copied().unwrap_or(calls_of.len());
             if step == limits::STEPS {
