@@ -1,7 +1,20 @@
 //! What is wrong with arguments that do not fit, and whether they nearly do.
 
 use super::{Blame, Fitter, Miss};
-use crate::{Value, rules::reference::Expected, types};
+use crate::{
+    Value,
+    rules::reference::{Choice, Expected},
+    types,
+};
+
+impl Miss {
+    /// The argument to blame, where the rules alone tell it: the group has no other, and it is no list.
+    pub(crate) fn lone_argument(self, choice: &Choice) -> Option<u16> {
+        let Self::AfterGroups(fitted) = self else { return None };
+        let [arg] = *choice.groups.get(fitted)?.args else { return None };
+        arg.try_into().ok().filter(|_| choice.args[arg].argument.list.is_none())
+    }
+}
 
 impl Fitter<'_> {
     /// Whether the arguments would fit but for values that have a trusted origin.

@@ -77,7 +77,9 @@ impl Guard {
                     );
                 }
             }
-            offers.retain(|offer| plan.as_ref().is_some_and(|plan| plan.has_step(offer.way.seat.step)));
+            if plan.is_none() || offers.len() > 1 {
+                offers.retain(|offer| plan.as_ref().is_some_and(|plan| plan.has_step(offer.way.seat.step)));
+            }
             ambiguous = offers.windows(2).any(|pair| pair[0].way.seat.step != pair[1].way.seat.step);
             claim = plan.map(|plan| self.ledger.commit(call, plan));
         } else if offers.iter().any(|offer| !offer.way.pins().is_empty()) {

@@ -15,6 +15,7 @@ use crate::{
 
 impl Guard {
     /// An amount that cannot be added to its total is a miss.
+    #[inline(always)]
     pub(crate) fn way<'a>(&'a self, attempt: Attempt<'a>, step: usize, choice: usize) -> Result<Way, Miss> {
         let (rule, tool) = (&self.reference.steps[step].rule, self.reference.catalogue.tool(attempt.tool));
         let total = |(name, cap): &(Text, Operand)| {

@@ -6,6 +6,7 @@
 use super::{Decision, Entry, Guard, Seen, State};
 use crate::{
     Code, Effect, Level, Step, Text, Value, Verdict,
+    fit::Blame,
     rules::{
         catalogue::Tool,
         matcher::{Matcher, Operand},
@@ -35,6 +36,7 @@ struct Case<'a> {
     entry: &'a Entry,
     tool: &'a Tool,
     step: Option<(&'a Step, &'a Choice)>,
+    blame: Option<&'a Blame>,
     first_seen: Option<Seen>,
 }
 
@@ -43,7 +45,14 @@ impl Guard {
     pub fn explain(&self, decision: &Decision) -> Explanation {
         let Some(entry) = self.calls.get(decision.call) else { return Explanation::default() };
         let tool = self.reference.catalogue.tool(entry.tool);
-        let blame = entry.finding.blame.as_ref();
+        let step = entry.finding.step.map(|(step, choice)| {
+            let step = &self.reference.steps[step];
+            (step, &step.rule.choices[choice])
+        });
+        let missed =
+            entry.finding.missed.zip(step).map(|(arg, (_, choice))| &choice.args[usize::from(arg)].name);
+        let whole = missed.map(|name| Blame::new(name, entry.args.get(name).cloned()));
+        let blame = whole.as_deref().or(entry.finding.blame.as_deref());
         let first_seen = blame.and_then(|blame| {
             let value = blame
                 .value
@@ -51,11 +60,7 @@ impl Guard {
                 .map(|value| value.as_list().and_then(<[Value]>::first).unwrap_or(value))?;
             self.first_seen(value, entry.observations_before)
         });
-        let step = entry.finding.step.map(|(step, choice)| {
-            let step = &self.reference.steps[step];
-            (step, &step.rule.choices[choice])
-        });
-        let case = Case { guard: self, decision, entry, tool, step, first_seen };
+        let case = Case { guard: self, decision, entry, tool, step, blame, first_seen };
         Explanation {
             reason: case.reason(),
             message: case.message(),
@@ -71,7 +76,7 @@ impl Case<'_> {
     fn reason(&self) -> String {
         let (step, tool, level) =
             (self.step_name(), quoted(self.guard.tool_name(self.entry)), self.guard.start.level);
-        let has_blame = self.entry.finding.blame.is_some();
+        let has_blame = self.blame.is_some();
         let reason = match self.decision.code {
             Code::OnPath | Code::OffPath if level != Level::Path => self.level_reason(level),
             Code::OnPath => format!("fits {step}"),
@@ -195,17 +200,17 @@ impl Case<'_> {
     }
 
     fn matcher(&self) -> Option<&Matcher> {
-        Some(&self.step?.1.expected(&self.entry.finding.blame.as_ref()?.argument)?.matcher)
+        Some(&self.step?.1.expected(&self.blame?.argument)?.matcher)
     }
 
     /// The blamed argument's name, if the rules know it.
     fn own_argument(&self) -> Option<&str> {
-        let name = &self.entry.finding.blame.as_ref()?.argument;
+        let name = &self.blame?.argument;
         (self.matcher().is_some() || self.tool.args.iter().any(|(listed, _)| listed == name)).then_some(name)
     }
 
     fn given(&self) -> String {
-        let Some(blame) = &self.entry.finding.blame else { return String::new() };
+        let Some(blame) = self.blame else { return String::new() };
         format!(
             "{} in {}",
             blame.value.as_ref().map_or_else(|| "nothing".into(), shown),
@@ -214,7 +219,7 @@ impl Case<'_> {
     }
 
     fn mismatch(&self) -> String {
-        let Some(blame) = &self.entry.finding.blame else { return String::new() };
+        let Some(blame) = self.blame else { return String::new() };
         let (step, argument) = (self.step_name(), quoted(&blame.argument));
         let got = blame.value.as_ref().map_or_else(
             || "it is absent".into(),
@@ -255,7 +260,7 @@ impl Case<'_> {
     }
 
     fn unsent(&self) -> String {
-        match self.entry.finding.blame {
+        match self.blame {
             Some(_) => format!(", and {} has no trusted origin{}", self.given(), self.sighting()),
             None => String::new(),
         }
@@ -285,7 +290,7 @@ impl Case<'_> {
             .named_steps()
             .flat_map(|read| self.guard.reference.steps[step.base + read].tools())
             .collect();
-        if self.entry.finding.blame.as_ref().is_some_and(|blame| blame.value.is_none()) {
+        if self.blame.is_some_and(|blame| blame.value.is_none()) {
             "is missing".into()
         } else if !read.is_empty() {
             format!("must agree with what {} returns; call that first if you have not", listed(read))

@@ -24,6 +24,8 @@ pub(super) struct Finding {
     /// The step that it fits or is nearest to.
     pub(super) step: Option<Caller>,
     pub(super) blame: Option<Box<Blame>>,
+    /// In place of a blame: the one of the step's arguments that misses as a whole. It costs a denial nothing.
+    pub(super) missed: Option<u16>,
     /// Whether the arguments fit some step.
     pub(super) fits: bool,
 }
@@ -56,14 +58,14 @@ pub(super) struct Survey {
 
 impl Finding {
     pub(super) fn bare(code: Code) -> Self {
-        Self { code, step: None, blame: None, fits: false }
+        Self { code, step: None, blame: None, missed: None, fits: false }
     }
 }
 
 impl Offer {
     fn finding(&self, code: Code) -> Finding {
         let blame = self.concern.as_ref().and_then(|(_, blame)| blame.clone());
-        Finding { code, step: Some((self.way.seat.step, self.choice)), blame, fits: true }
+        Finding { code, step: Some((self.way.seat.step, self.choice)), blame, missed: None, fits: true }
     }
 
     fn code(&self) -> Code {
@@ -71,6 +73,7 @@ impl Offer {
     }
 }
 
+#[inline(always)]
 pub(super) fn ways<'a>(offers: impl IntoIterator<Item = &'a Offer>) -> Ways {
     let mut ways = Ways::new();
     offers.into_iter().for_each(|offer| ways.push(offer.way.clone()));
@@ -92,7 +95,9 @@ impl Guard {
                 && let Some(offer) = alike().find(|offer| Some(offer.way.seat.step) == plan.step())
             {
                 let finding = offer.finding(code);
-                offers.retain(|offer| code != Code::OnPath || offer.concern.is_none());
+                if code == Code::OnPath && offers.len() > 1 {
+                    offers.retain(|offer| offer.concern.is_none());
+                }
                 return Judgement { finding, plan: (code == Code::OnPath).then_some(plan) };
             }
         }
@@ -134,8 +139,10 @@ impl Guard {
         if let Some(near_miss) = self.near_miss(attempt, offers) {
             return stop(near_miss);
         }
-        let blame = self.fitter(attempt, None).blame(step, choice, miss);
-        stop(Finding { step: Some((step, choice)), blame, ..Finding::bare(Code::Argument) })
+        let missed = miss.lone_argument(&self.reference.steps[step].rule.choices[choice]);
+        let blame =
+            if missed.is_none() { self.fitter(attempt, None).blame(step, choice, miss) } else { None };
+        stop(Finding { step: Some((step, choice)), blame, missed, ..Finding::bare(Code::Argument) })
     }
 
     pub(super) fn survey(&mut self, attempt: Attempt, offers: &mut Offers) -> Survey {
@@ -164,6 +171,7 @@ impl Guard {
     }
 
     /// Adds an offer for each least set of pins under which the call fits in order. Says whether there was one.
+    #[inline(always)]
     fn offer(&mut self, attempt: Attempt, fit: (Fitted, Way), choice: usize, offers: &mut Offers) -> bool {
         let (Fitted { concern, vouched }, way) = fit;
         let step = way.seat.step;

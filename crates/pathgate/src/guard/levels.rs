@@ -70,7 +70,7 @@ impl Guard {
         } else {
             choices.clone().next().copied()
         };
-        let mut finding = Finding { code: Code::OffPath, step, blame: None, fits };
+        let mut finding = Finding { step, fits, ..Finding::bare(Code::OffPath) };
         if !allows(reference, level, position, attempt, &self.start.params) {
             return Judgement { finding, plan: None };
         }

@@ -199,8 +199,11 @@ impl Ledger {
             - made.filter(|claim| seating.try_add(placed.seats(*claim).clone())).count()
     }
 
+    #[inline(always)]
     fn plan_without(&self, mut ways: Ways, leaving: Option<usize>, steps: &[Step]) -> Option<Plan> {
-        ways.retain(|way| self.exceeded(way, leaving).is_none());
+        if ways.iter().any(|way| !way.shares().is_empty()) {
+            ways.retain(|way| self.exceeded(way, leaving).is_none());
+        }
         let moves = match self.seating.route(&seats(&ways, None), leaving) {
             Some(route) => Moves::Route(route),
             None => self.by_pins(&ways, leaving, steps)?,
@@ -221,6 +224,7 @@ impl Ledger {
 }
 
 /// The seat of one way with pins, or else the seats of all the ways without.
+#[inline(always)]
 fn seats(ways: &[Way], held_by: Option<usize>) -> Seats {
     let is_held =
         |(position, way): &(usize, &Way)| held_by.map_or(way.pins().is_empty(), |held| held == *position);

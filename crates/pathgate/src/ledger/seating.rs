@@ -71,6 +71,7 @@ impl Seating {
     }
 
     /// The moves that would seat a newcomer, if `leaving` were gone.
+    #[inline(always)]
     pub(super) fn route(&self, seats: &[Seat], leaving: Option<usize>) -> Option<Route> {
         let newcomer = self.writes.len();
         let is_free = |seat: &Seat| self.is_free_without(seat, leaving);
@@ -82,6 +83,11 @@ impl Seating {
         if seats.iter().all(|seat| self.steps[seat.step].movable.is_empty()) || !has_refuge() {
             return None;
         }
+        self.route_by_moves(seats, leaving)
+    }
+
+    fn route_by_moves(&self, seats: &[Seat], leaving: Option<usize>) -> Option<Route> {
+        let (newcomer, is_free) = (self.writes.len(), |seat: &Seat| self.is_free_without(seat, leaving));
         // For each write reached: who would take its place, and by which seat.
         let mut displaced_by: HashMap<usize, (usize, usize)> = HashMap::default();
         let (mut queue, mut steps_searched) = (VecDeque::from([newcomer]), HashSet::default());
@@ -112,6 +118,7 @@ impl Seating {
     }
 
     /// Adds a write. With an empty route it has no seat, and only keeps the numbering.
+    #[inline(always)]
     pub(super) fn add(&mut self, seats: Seats, route: &Route) {
         if seats.len() > 1 {
             seats.iter().for_each(|seat| self.steps[seat.step].is_refuge = true);
