@@ -8,6 +8,7 @@ use std::{
 };
 
 use pathgate::{CallError, Outcome};
+use pathgate_report::ComparisonRow;
 use pyo3::{exceptions::PyTypeError, prelude::*, types::PyString};
 
 use crate::{
@@ -104,15 +105,22 @@ impl Guard {
 
     fn finish(&self) -> PyResult<Summary> {
         let summary = self.run.with(|guard| guard.finish())?;
-        let comparison = summary.comparison.as_ref();
+        let ComparisonRow {
+            same_sequence,
+            covers_in_order,
+            key_args_hit,
+            extra_reads,
+            extra_writes,
+            missing_writes,
+        } = summary.comparison.into();
         Ok(Summary {
             status: summary.status.as_str(),
-            same_sequence: comparison.map(|c| c.same_sequence),
-            covers_in_order: comparison.map(|c| c.covers_in_order),
-            key_args_hit: comparison.map(|c| c.key_args_hit),
-            extra_reads: comparison.map(|c| c.extra_reads),
-            extra_writes: comparison.map(|c| c.extra_writes),
-            missing_writes: comparison.map(|c| c.missing_writes),
+            same_sequence,
+            covers_in_order,
+            key_args_hit,
+            extra_reads,
+            extra_writes,
+            missing_writes,
         })
     }
 
