@@ -7,5 +7,6 @@ mod guard;
 mod indexes;
 mod loading;
 mod model;
+mod prose;
 mod support;
 mod values;
