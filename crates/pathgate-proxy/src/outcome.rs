@@ -6,9 +6,6 @@ use crate::frame::Message;
 use crate::json::{Object, Raw};
 use crate::protocol::Fault;
 
-/// Above this many bytes, it pays to look for the words of an unfinished call before parsing for them.
-const LARGE: usize = 16 << 10;
-
 /// What a reply says of its call.
 pub enum Progress {
     Done(Ending),
@@ -30,7 +27,7 @@ pub fn of_reply(reply: &Message) -> Progress {
     match (reply.fault(), reply.raw_result()) {
         (Some(_), _) if reply.is_doubtful => Progress::Unknown,
         (Some(fault), _) => Progress::Done(Ending::Error(fault.message.into())),
-        (None, Some(result)) => of_result(result),
+        (None, Some(raw)) => of_result(raw, reply.result()),
         (None, None) => Progress::Unknown,
     }
 }
@@ -38,7 +35,7 @@ pub fn of_reply(reply: &Message) -> Progress {
 /// The outcome inside a task's state, in the stateless era.
 pub fn of_task(task: &Object) -> Progress {
     match (task.text("status").as_deref(), task.get("result")) {
-        (Some("completed"), Some(result)) => of_result(result),
+        (Some("completed"), Some(raw)) => of_result(raw, raw.object().as_ref()),
         (Some("failed"), _) if task.has("error") => {
             Progress::Done(Ending::Error(Fault::read(&task.object("error")).message.into()))
         }
@@ -46,26 +43,17 @@ pub fn of_task(task: &Object) -> Progress {
     }
 }
 
-fn of_result(raw: &Raw) -> Progress {
-    let may_spell = |word: &str| memchr::memmem::find(raw.bytes(), word.as_bytes()).is_some();
-    if raw.bytes().len() > LARGE && !["\"task", "input_required", "\\u00"].into_iter().any(may_spell) {
-        return Progress::Done(Ending::Result(raw.clone()));
-    }
-    // Only those that say whether the call has ended.
-    let mut result = Object::default();
-    raw.each_member(|key, value| {
-        if matches!(&*key, "resultType" | "requestState" | "taskId" | "task") && result.get(&key).is_none() {
-            result.set(&key, value);
-        }
-    });
-    let text_at = |object: &Object, key| object.get(key)?.value().as_str().map(Text::from);
-    let task = match text_at(&result, "resultType").as_deref() {
-        Some("input_required") => return Progress::NeedsInput(text_at(&result, "requestState")),
-        Some("task") => text_at(&result, "taskId"),
+fn of_result(raw: &Raw, result: Option<&Object>) -> Progress {
+    result.and_then(unfinished).unwrap_or_else(|| Progress::Done(Ending::Result(raw.clone())))
+}
+
+fn unfinished(result: &Object) -> Option<Progress> {
+    match result.text("resultType").as_deref() {
+        Some("input_required") => Some(Progress::NeedsInput(result.text("requestState"))),
+        Some("task") => result.text("taskId").map(Progress::Task),
         Some(_) => None,
-        None => text_at(&result.object("task"), "taskId"),
-    };
-    task.map_or_else(|| Progress::Done(Ending::Result(raw.clone())), Progress::Task)
+        None => result.object("task").text("taskId").map(Progress::Task),
+    }
 }
 
 impl Ending {
@@ -73,7 +61,6 @@ impl Ending {
     pub fn outcome(&self) -> Outcome {
         let raw = match self {
             Self::Error(text) => return Outcome::Error(text.clone()),
-
             Self::Result(raw) => raw,
         };
         let (result, is_whole) = match Value::from_json(raw.bytes()) {

@@ -48,6 +48,28 @@ proptest! {
 }
 
 #[test]
+fn a_message_with_one_byte_changed_passes_just_if_it_is_still_json() {
+    let whole = r#" {"id":1, "x":{},"result" : {"a":[1,{}] ,"":-2e1,"c":"é\n","d":null}}"#.as_bytes();
+    let rest = whole.iter().position(|byte| *byte == b',').unwrap();
+    let name = whole.windows(6).position(|word| word == b"result").unwrap();
+    for at in (0..2).chain(rest..name).chain(name + 6..=whole.len()) {
+        let put = b"{}[],:\"\\1 \t\r\x0c\0\xff".iter().map(|byte| vec![*byte]).chain([Vec::new()]);
+        for (put, after) in put.flat_map(|put| [(put.clone(), at), (put, whole.len().min(at + 1))]) {
+            let changed = [&whole[..at], &put, &whole[after..]].concat();
+            let is_reply = serde_json::from_slice::<serde_json::Value>(&changed)
+                .is_ok_and(|json| json.get("result").is_some());
+            assert_eq!(
+                frame::classify(changed.clone().into()).is_ok(),
+                is_reply,
+                "{}",
+                changed.escape_ascii()
+            );
+            frame::check_round_trip(&changed);
+        }
+    }
+}
+
+#[test]
 fn hints_that_leave_doubt_give_the_stricter_effect() {
     for (hints, effect) in [
         (json!({"readOnlyHint": true, "openWorldHint": false}), Effect::Read),

@@ -1,10 +1,10 @@
 //! JSON that is opened one level at a time, and is otherwise kept byte for byte.
 
-use std::fmt;
+mod scan;
 
 use bytes::Bytes;
 use pathgate::{Text, Value};
-use serde::de::{DeserializeOwned, Deserializer, MapAccess, Visitor};
+use serde::de::DeserializeOwned;
 use serde_json::value::RawValue;
 
 /// The bytes of one valid JSON value.
@@ -47,17 +47,12 @@ impl Raw {
     }
 
     pub fn object(&self) -> Option<Object> {
-        Object::parse(&self.0).ok()
-    }
-
-    /// Shows each member of an object, and keeps none. False if this is no object.
-    pub fn each_member(&self, mut visit: impl FnMut(Text, Raw)) -> bool {
-        each_member(&self.0, &mut visit).is_ok()
+        scan::object(&self.0, &mut [])
     }
 
     pub fn items(&self) -> Vec<Raw> {
         let items: Vec<&RawValue> = serde_json::from_slice(&self.0).unwrap_or_default();
-        items.into_iter().map(|item| Self::within(&self.0, item)).collect()
+        items.into_iter().map(|item| Self(self.0.slice_ref(item.get().as_bytes()))).collect()
     }
 
     /// The engine's value. What the engine cannot read stays text, which it refuses as arguments.
@@ -69,16 +64,21 @@ impl Raw {
     pub fn lossy_text(&self) -> Value {
         String::from_utf8_lossy(&self.0).as_ref().into()
     }
-
-    fn within(whole: &Bytes, part: &RawValue) -> Self {
-        Self(whole.slice_ref(part.get().as_bytes()))
-    }
 }
 
 impl Object {
     pub fn parse(json: &Bytes) -> serde_json::Result<Self> {
-        let mut members = Vec::new();
-        each_member(json, &mut |key, value| members.push((key, value))).map(|()| Self(members))
+        Self::parse_opening(json, []).map(|(object, [])| object)
+    }
+
+    /// Also gives the objects under these keys, with no second pass over them.
+    pub fn parse_opening<const N: usize>(
+        json: &Bytes,
+        keys: [&str; N],
+    ) -> serde_json::Result<(Self, [Option<Self>; N])> {
+        let mut inner = keys.map(|key| (key, None));
+        let object = simdutf8::basic::from_utf8(json).ok().and_then(|_| scan::object(json, &mut inner));
+        Ok((object.ok_or_else(|| scan::complaint(json))?, inner.map(|(_, object)| object)))
     }
 
     pub fn of(value: impl serde::Serialize) -> Self {
@@ -176,28 +176,5 @@ impl From<&str> for Raw {
 impl From<serde_json::Value> for Raw {
     fn from(value: serde_json::Value) -> Self {
         Self::of(value)
-    }
-}
-
-fn each_member(json: &Bytes, visit: &mut dyn FnMut(Text, Raw)) -> serde_json::Result<()> {
-    let mut input = serde_json::Deserializer::from_slice(json);
-    input.deserialize_map(Members(json, visit))?;
-    input.end()
-}
-
-struct Members<'a>(&'a Bytes, &'a mut dyn FnMut(Text, Raw));
-
-impl<'de> Visitor<'de> for Members<'_> {
-    type Value = ();
-
-    fn expecting(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        out.write_str("an object")
-    }
-
-    fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<(), A::Error> {
-        while let Some((key, value)) = map.next_entry()? {
-            self.1(key, Raw::within(self.0, value));
-        }
-        Ok(())
     }
 }
