@@ -28,19 +28,15 @@ pub fn start(work: impl Future<Output = ()> + Send + 'static) {
     Arc::new(Task { work: Mutex::new(Some(Box::pin(work))), runtime: Handle::current() }).run();
 }
 
-/// Runs these tasks on this thread, and then all that they wake.
+/// Runs on this thread the tasks that `wake` wakes, and then all that those wake.
 #[cfg_attr(not(unix), expect(dead_code, reason = "no pipe is polled"))]
-pub fn run_woken(wakers: impl Iterator<Item = Waker>) {
+pub fn run_woken(wake: impl FnOnce()) {
     RUNS_TASKS.set(true);
-    wakers.for_each(Waker::wake);
+    wake();
     while let Some(task) = WOKEN.with_borrow_mut(VecDeque::pop_front) {
         task.run();
     }
     RUNS_TASKS.set(false);
-}
-
-pub fn is_running_woken() -> bool {
-    RUNS_TASKS.get()
 }
 
 /// Lets the tasks that have been woken go first.
@@ -77,7 +73,7 @@ impl Task {
 impl Wake for Task {
     /// Only queues the task: whoever wakes it may hold a lock that it needs.
     fn wake(self: Arc<Self>) {
-        if is_running_woken() {
+        if RUNS_TASKS.get() {
             WOKEN.with_borrow_mut(|woken| woken.push_back(self));
         } else {
             self.runtime.clone().spawn(async { self.run() });

@@ -85,7 +85,11 @@ impl Lines {
         loop {
             match self.pipe.read(&mut self.buffer[self.filled..]).await {
                 Err(error) if error.kind() == ErrorKind::Interrupted => {}
-                Ok(0) | Err(_) => return false,
+                Err(error) => {
+                    crate::note(format_args!("a pipe cannot be read: {error}"));
+                    return false;
+                }
+                Ok(0) => return false,
                 Ok(size) => {
                     self.filled += size;
                     return true;

@@ -22,6 +22,9 @@ pub struct Pipe {
     /// If so, it never blocks. Files, terminals and all of Windows cross a thread for each message instead.
     #[cfg(unix)]
     is_polled: bool,
+    /// From the first read on.
+    #[cfg(unix)]
+    reader: Option<poller::Reader>,
 }
 
 impl Pipe {
@@ -30,6 +33,8 @@ impl Pipe {
         Self {
             #[cfg(unix)]
             is_polled: poller::prepare(&file),
+            #[cfg(unix)]
+            reader: None,
             file,
         }
     }
@@ -51,10 +56,14 @@ impl Pipe {
         Ok((copy(&io::stdin())?, copy(&io::stdout())?))
     }
 
-    async fn read(&self, buffer: &mut [u8]) -> io::Result<usize> {
+    async fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         #[cfg(unix)]
         if self.is_polled {
-            return poller::read(&self.file, buffer).await;
+            let reader = match &mut self.reader {
+                Some(reader) => reader,
+                none => none.insert(poller::Reader::new(self.file.clone())?),
+            };
+            return reader.read(buffer).await;
         }
         let (file, mut read) = (self.file.clone(), vec![0; buffer.len()]);
         let (size, read) = tokio::task::spawn_blocking(move || ((&*file).read(&mut read), read)).await?;

@@ -1,33 +1,95 @@
 //! One thread that waits on all pipes, and runs the tasks that read them.
 //!
-//! A thread for each pipe would need no `poll`, but the scheduler then spreads client, proxy and server over
+//! A thread for each pipe would need no poller, but the scheduler then spreads client, proxy and server over
 //! the cores in ways that cost a call more.
 
 use std::fs::File;
-use std::future::poll_fn;
-use std::io::{self, PipeReader, PipeWriter};
+use std::io;
+use std::os::fd::AsRawFd;
 use std::sync::{Arc, LazyLock};
-use std::task::{Poll, Waker};
 
+use mio::unix::SourceFd;
+use mio::{Events, Interest, Poll, Registry, Token};
 use parking_lot::Mutex;
 use rustix::event::{PollFd, PollFlags, poll};
 use rustix::fs::{FileType, fstat};
 use rustix::io::{Errno, ioctl_fionbio};
-use smallvec::SmallVec;
 
 use crate::inline;
+use crate::watched::Watched;
 
-type Reader = (Arc<File>, Waker);
-
-/// Readers that the thread has not seen yet.
-static ARRIVALS: Mutex<Vec<Reader>> = Mutex::new(Vec::new());
-/// A byte on this makes the thread look at them.
-static BELL: LazyLock<io::Result<PipeWriter>> = LazyLock::new(|| {
-    let (heard, bell) = io::pipe()?;
-    ioctl_fionbio(&bell, true)?;
-    std::thread::Builder::new().name("pathgate-pipes".into()).spawn(move || serve(&heard))?;
-    Ok(bell)
+static REGISTRY: LazyLock<io::Result<Registry>> = LazyLock::new(|| {
+    let poll = Poll::new()?;
+    let registry = poll.registry().try_clone()?;
+    std::thread::Builder::new().name("pathgate-pipes".into()).spawn(move || serve(poll))?;
+    Ok(registry)
 });
+/// By descriptor, which is also the token. A late event for a closed pipe only costs its successor a read.
+static READERS: Mutex<Vec<Option<Watched<News>>>> = Mutex::new(Vec::new());
+
+/// What has happened to a pipe since it was last read.
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+enum News {
+    #[default]
+    Nothing,
+    Bytes,
+    /// Perhaps after some bytes.
+    Closed,
+}
+
+/// The reading end of a pipe that the thread waits on.
+pub struct Reader {
+    file: Arc<File>,
+    registry: &'static Registry,
+    news: Watched<News>,
+}
+
+impl Reader {
+    pub fn new(file: Arc<File>) -> io::Result<Self> {
+        let registry = REGISTRY.as_ref().map_err(io::Error::kind)?;
+        let reader = Self { file, registry, news: Watched::default() };
+        let mut readers = READERS.lock();
+        let places = readers.len().max(reader.token().0 + 1);
+        readers.resize(places, None);
+        readers[reader.token().0] = Some(reader.news.clone());
+        drop(readers);
+        registry.register(&mut SourceFd(&reader.file.as_raw_fd()), reader.token(), Interest::READABLE)?;
+        Ok(reader)
+    }
+
+    /// Reads once for each event, so no pipe can starve the others.
+    pub async fn read(&self, buffer: &mut [u8]) -> io::Result<usize> {
+        loop {
+            let news = self
+                .news
+                .until(|news| Some(std::mem::take(news)).filter(|news| *news != News::Nothing))
+                .await;
+            let read = rustix::io::read(&self.file, &mut *buffer);
+            // Only changes are reported. A short read has emptied the pipe; after any other, ask to be told again.
+            match read {
+                Err(Errno::AGAIN) => continue,
+                Ok(size) if size < buffer.len() && news == News::Bytes => {}
+                _ => self.registry.reregister(
+                    &mut SourceFd(&self.file.as_raw_fd()),
+                    self.token(),
+                    Interest::READABLE,
+                )?,
+            }
+            return Ok(read?);
+        }
+    }
+
+    fn token(&self) -> Token {
+        Token(self.file.as_raw_fd() as usize)
+    }
+}
+
+impl Drop for Reader {
+    fn drop(&mut self) {
+        let _ = self.registry.deregister(&mut SourceFd(&self.file.as_raw_fd()));
+        READERS.lock()[self.token().0] = None;
+    }
+}
 
 /// Whether the file can be polled. If so, it blocks no more.
 pub fn prepare(file: &File) -> bool {
@@ -35,29 +97,7 @@ pub fn prepare(file: &File) -> bool {
     let is_stream = matches!(FileType::from_raw_mode(stat.st_mode), FileType::Fifo | FileType::Socket);
     // Servers inherit standard error, and expect it to block.
     let is_stderr = fstat(io::stderr()).is_ok_and(|it| (it.st_dev, it.st_ino) == (stat.st_dev, stat.st_ino));
-    is_stream && !is_stderr && BELL.is_ok() && ioctl_fionbio(file, true).is_ok()
-}
-
-/// Always waits first: a pipe is nearly always empty after a read, and no pipe can starve the others.
-pub async fn read(file: &Arc<File>, buffer: &mut [u8]) -> io::Result<usize> {
-    let mut has_waited = false;
-    poll_fn(|context| {
-        if std::mem::replace(&mut has_waited, true) {
-            match rustix::io::read(file, &mut *buffer) {
-                Err(Errno::AGAIN) => {}
-                read => return Poll::Ready(Ok(read?)),
-            }
-        }
-        ARRIVALS.lock().push((file.clone(), context.waker().clone()));
-        if !inline::is_running_woken()
-            && let Ok(bell) = &*BELL
-        {
-            // If it is full, it will be heard.
-            let _ = rustix::io::write(bell, &[0]);
-        }
-        Poll::Pending
-    })
-    .await
+    is_stream && !is_stderr && REGISTRY.is_ok() && ioctl_fionbio(file, true).is_ok()
 }
 
 /// Blocks. A failure shows in the next write.
@@ -65,21 +105,19 @@ pub fn await_room(file: &File) {
     let _ = poll(&mut [PollFd::new(file, PollFlags::OUT)], None);
 }
 
-fn serve(bell: &PipeReader) {
-    let mut readers: Vec<Reader> = Vec::new();
+fn serve(mut poll: Poll) {
+    let mut events = Events::with_capacity(64);
     loop {
-        readers.append(&mut ARRIVALS.lock());
-        let mut pipes = SmallVec::<[PollFd<'_>; 8]>::new();
-        pipes.push(PollFd::new(bell, PollFlags::IN));
-        pipes.extend(readers.iter().map(|(file, _)| PollFd::new(file, PollFlags::IN)));
-        // Only a signal or a passing lack of memory can fail it, and then nothing is ready.
-        let _ = poll(&mut pipes, None);
-        let ready: SmallVec<[bool; 16]> = pipes.into_iter().map(|pipe| !pipe.revents().is_empty()).collect();
-        let mut ready = ready.iter();
-        if ready.next() == Some(&true) {
-            let _ = rustix::io::read(bell, &mut [0; 64]);
-        }
-        let woken = readers.extract_if(.., |_| ready.next() == Some(&true));
-        inline::run_woken(woken.map(|(_, waker)| waker));
+        // Only a signal can fail it, and then nothing is ready.
+        let _ = poll.poll(&mut events, None);
+        inline::run_woken(|| {
+            let readers = READERS.lock();
+            for event in &events {
+                let latest = if event.is_read_closed() { News::Closed } else { News::Bytes };
+                if let Some(Some(news)) = readers.get(event.token().0) {
+                    news.change(|news| *news = latest.max(*news));
+                }
+            }
+        });
     }
 }
