@@ -61,14 +61,16 @@ def call(request, params):
         )
     if script == "banner":
         os.write(1, b"ready!\n")
-    # Large results take a short cut, which must not miss that these are unfinished.
-    padding = {"padding": "x" * 20_000}
+    if script == "twice":
+        replies = ({"jsonrpc": "2.0", "id": request["id"], "result": it} for it in (result, text("again")))
+        os.write(1, "".join(json.dumps(reply) + "\n" for reply in replies).encode())
+        return None
     if script == "input" and "inputResponses" not in params:
         asked = {"roots": {"method": "roots/list"}}
-        return {"resultType": "input_required", "inputRequests": asked, "requestState": "theirs", **padding}
+        return {"resultType": "input_required", "inputRequests": asked, "requestState": "theirs"}
     if script == "task":
         tasks["t1"] = result
-        task = {"taskId": "t1", "status": "working", **padding}
+        task = {"taskId": "t1", "status": "working"}
         return {"resultType": "task", **task} if VERSION in meta else {"task": task}
     return result
 
@@ -105,7 +107,10 @@ for line in open(0, encoding="utf-8"):  # noqa: SIM115
     message = json.loads(line)
     params = message.get("params") or {}
     if message.get("method") == "notifications/cancelled" and params["requestId"] in held:
-        send(id=params["requestId"], error={"code": 0, "message": "Request cancelled"})
+        if params.get("reason") == "too late":
+            send(id=params["requestId"], result=text("done already"))
+        else:
+            send(id=params["requestId"], error={"code": 0, "message": "Request cancelled"})
     elif "method" in message and "id" in message and (result := result_of(message, params)) is not None:
         if VERSION in params.get("_meta", {}):
             result = {"resultType": "complete", "ttlMs": 0, "cacheScope": "private", **result}

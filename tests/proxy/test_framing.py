@@ -101,6 +101,28 @@ def test_progress_and_cancellation_pass_and_the_step_stays_used(rig, era):
     assert wire.code("pay", to="ann") == "step_used"
 
 
+def test_a_read_is_answered_once_and_the_guard_has_what_the_client_got(rig, era):
+    wire = rig.wire(*BOUND, era=era)
+    for number in range(20):
+        assert (
+            wire.call("look", {"script": "twice"}, id=number)["content"][0]["text"] == f'{{"id": {number}}}'
+        )
+    assert wire.close() == 0
+    assert wire.read() is None
+    assert [call["result"] for call in rig.traces()[0]["calls"]] == [f'{{"id": {n}}}' for n in range(20)]
+
+
+def test_the_reply_to_a_cancelled_read_is_logged_and_not_passed_on(rig):
+    wire = rig.wire(*BOUND)
+    wire.call("look")
+    held = wire.send("tools/call", {"script": "hold", "progressToken": "p"}, name="look", arguments={})
+    wire.read()
+    wire.write(method="notifications/cancelled", params={"requestId": held, "reason": "too late"})
+    assert wire.request("ping")["id"] == held + 1
+    wire.close()
+    assert rig.traces()[0]["calls"][1]["result"] == "done already"
+
+
 def test_a_message_past_the_limit_is_refused_and_the_next_is_served(rig):
     wire = rig.wire()
     wire.write_bytes(b" " * (65 << 20) + CALL.encode() + b"\n")

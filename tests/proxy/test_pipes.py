@@ -80,6 +80,16 @@ def test_files_will_do_for_standard_streams(rig):
         assert [json.loads(reply)["id"] for reply in stdout] == list(range(100))
 
 
+@pytest.mark.parametrize("streams", [os.pipe, lambda: [end.detach() for end in socket.socketpair()]])
+def test_input_that_closed_before_the_proxy_started_is_read_to_its_end(rig, streams):
+    stdin, requests = streams()
+    with open(requests, "wb") as requests:
+        requests.writelines(map(line, range(100)))
+    ran = subprocess.run(rig.command(), stdin=stdin, stdout=subprocess.PIPE, check=True, timeout=30)
+    os.close(stdin)
+    assert [json.loads(reply)["id"] for reply in ran.stdout.splitlines()] == list(range(100))
+
+
 def test_the_proxy_ends_when_nobody_reads_it(rig):
     process = subprocess.Popen(rig.command(), stdin=subprocess.PIPE, stdout=subprocess.PIPE, bufsize=0)
     rig.processes.append(process)

@@ -20,11 +20,17 @@ pub struct Exchange {
     pub cancel: Cancel,
     /// Present when the request came over HTTP.
     pub headers: Option<Arc<HeaderMap>>,
+    pub shortcut: Option<Arc<dyn Shortcut>>,
+}
+
+/// Sees a server's reply on the thread that read it. The request's task then gets the reply all the same.
+pub trait Shortcut: Send + Sync {
+    fn offer(&self, reply: &Message);
 }
 
 impl Exchange {
     pub fn new(request: Message, stream: Sink) -> Self {
-        Self { request, stream, cancel: Cancel::default(), headers: None }
+        Self { request, stream, cancel: Cancel::default(), headers: None, shortcut: None }
     }
 
     /// Nobody waits for the reply to a cancelled request.
@@ -41,6 +47,7 @@ impl Exchange {
             stream: self.stream.clone(),
             cancel: self.cancel.clone(),
             headers: self.headers.clone(),
+            shortcut: None,
         }
     }
 }

@@ -8,6 +8,7 @@ use serde_json::json;
 
 use super::ask::{Answer, Subject, question};
 use super::binding::{BoundRun, without_binding};
+use super::shortcut::Forwarded;
 use crate::Error;
 use crate::exchange::Exchange;
 use crate::frame::Message;
@@ -61,8 +62,9 @@ impl Session {
                     routed.request =
                         routed.request.with_param("arguments", call.written.clone().unwrap_or(Raw::NULL));
                 }
-                let reply = self.forward(&server, &routed, &call, permit).await;
-                exchange.answer(reply).await;
+                if let Some(reply) = self.forward(&server, &mut routed, &call, permit).await {
+                    exchange.answer(reply).await;
+                }
                 return Ok(());
             }
             Ok(Decided::Reply(reply)) => reply,
@@ -75,9 +77,18 @@ impl Session {
         Ok(())
     }
 
-    async fn forward(&self, server: &Arc<Server>, routed: &Exchange, call: &Call, permit: Permit) -> Message {
-        let request = &routed.request;
-        match server.request(routed).await {
+    /// The reply, unless the client has had it by the shortcut.
+    async fn forward(
+        &self,
+        server: &Arc<Server>,
+        routed: &mut Exchange,
+        call: &Call,
+        permit: Permit,
+    ) -> Option<Message> {
+        let forwarded = Forwarded::new(routed, permit);
+        let replied = server.request(routed).await;
+        let (request, permit) = (&routed.request, forwarded.take_permit()?);
+        Some(match replied {
             Ok(reply) => match self.conclude(outcome::of_reply(&reply), call, permit, server, routed).await {
                 Ok(()) => reply,
                 Err(fault) => unknown(request, &fault),
@@ -89,7 +100,7 @@ impl Session {
             }
             // Nothing is recorded: with its outcome unknown, a write keeps its step.
             Err(fault) => unknown(request, &fault),
-        }
+        })
     }
 
     async fn decide(&self, exchange: &Exchange, routed: &mut Exchange) -> Result<Decided, Error> {

@@ -5,6 +5,7 @@ mod binding;
 mod call;
 mod memory;
 mod prompts;
+mod shortcut;
 mod tasks;
 
 use std::sync::Arc;

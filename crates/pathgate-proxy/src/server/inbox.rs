@@ -10,7 +10,7 @@ use smallvec::SmallVec;
 use tokio::time::Instant;
 
 use super::Server;
-use crate::exchange::{Cancel, Exchange, Sink};
+use crate::exchange::{Cancel, Exchange, Shortcut, Sink};
 use crate::frame::{Kind, Message, Rejection};
 use crate::inline::start;
 use crate::json::Raw;
@@ -30,6 +30,7 @@ pub struct Waiting {
     /// The progress token as the server knows it, and as the client does.
     progress: Option<(Raw, Raw)>,
     is_subscription: bool,
+    shortcut: Option<Arc<dyn Shortcut>>,
 }
 
 pub enum Event {
@@ -79,7 +80,7 @@ impl Drop for Entry<'_> {
 impl Server {
     /// Registers a request, and gives it as it is to be sent.
     pub(super) fn expect(&self, id: u64, exchange: &Exchange, events: Events) -> (Entry<'_>, Message) {
-        let Exchange { request, stream, .. } = exchange;
+        let Exchange { request, stream, shortcut, .. } = exchange;
         let mut sent = request.clone().numbered(id);
         let mut waiting = self.waiting.lock();
         let progress = request.meta().get(meta::PROGRESS).cloned().map(|token| {
@@ -93,7 +94,10 @@ impl Server {
             (unique, token)
         });
         let (stream, client_id, is_subscription) = (stream.clone(), request.id(), request.method() == LISTEN);
-        waiting.insert(id, Waiting { events, stream, client_id, progress, is_subscription });
+        waiting.insert(
+            id,
+            Waiting { events, stream, client_id, progress, is_subscription, shortcut: shortcut.clone() },
+        );
         (Entry(self, id), sent)
     }
 
@@ -141,6 +145,9 @@ impl Server {
 
     fn receive_reply(&self, mut reply: Message, via: Option<u64>) {
         let named = reply.id().number();
+        if let Some(shortcut) = named.and_then(|id| self.waiting.lock().get(&id)?.shortcut.clone()) {
+            shortcut.offer(&reply);
+        }
         // An error with no id may have come before the server read the id, or from what stands between.
         reply.is_doubtful = named.is_none() || reply.status.is_some_and(|status| status >= BAD_GATEWAY);
         let id = named.or(via.filter(|_| reply.fault().is_some()));
