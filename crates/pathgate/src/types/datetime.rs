@@ -24,6 +24,9 @@ const MONTHS: [&str; 12] = [
 
 const WEEKDAYS: [&str; 7] = ["monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"];
 
+/// What joins a date and a span of time.
+const FROM: [&str; 4] = [" from ", ", from ", " between ", ", between "];
+
 /// `YYYY-MM-DDTHH:MM:SS`; in UTC, and ending in `Z`, if the text gave an offset.
 pub(crate) fn canonical(text: &str) -> Option<String> {
     let mut reader = Reader { text: text.as_bytes(), at: 0 };
@@ -56,6 +59,17 @@ pub(crate) fn find_all(text: &str, as_days: bool, mut found: impl FnMut(Range<us
                 found(at..reader.at, midnight(date));
             }
             let time_start = reader.at;
+            if !as_days && let Some(span) = reader.attempt(|r| r.take(&FROM).and_then(|()| r.span())) {
+                found(at..time_start, midnight(date));
+                // The end may have a date of its own, and is read again for that.
+                if let Some(zone) = reader.zone().filter(|_| !text[reader.at..].starts_with(" on ")) {
+                    for time in [span.start, span.end] {
+                        found(at..reader.at, format!("{}{zone}", date.to_datetime(time)));
+                    }
+                }
+                at = span.end_at;
+                continue;
+            }
             let mut moment = reader.moment(date).unwrap_or_else(|| midnight(date));
             // In prose, `10:00-11:00` is a span of time, and no offset.
             if let Some((first, _)) = text[time_start..reader.at]
@@ -85,6 +99,14 @@ pub(crate) fn find_all(text: &str, as_days: bool, mut found: impl FnMut(Range<us
 
 fn midnight(date: Date) -> String {
     date.to_datetime(Time::midnight()).to_string()
+}
+
+/// Two times of one day.
+struct Span {
+    start: Time,
+    end: Time,
+    /// Where the second is written.
+    end_at: usize,
 }
 
 struct Reader<'a> {
@@ -132,16 +154,29 @@ impl Reader<'_> {
         })
     }
 
-    /// `10:00 on Monday, March 9, 2031`.
+    /// `10:00 on Monday, March 9, 2031`. Of `10:00 to 11:00 on ...`, this is the start.
     fn time_on_date(&mut self) -> Option<String> {
-        let time = self.time()?;
-        let is_utc = |r: &mut Self| r.attempt(|r| r.word(&[" utc", " gmt"])).is_some();
-        let utc_first = is_utc(self);
+        let time = self.attempt(Self::span).map(|span| span.start).or_else(|| self.time())?;
+        let first_zone = self.zone()?;
         self.take(&[" on the ", " on "])?;
         self.attempt(|r| r.word(&WEEKDAYS).and_then(|()| r.take(&[", ", " "])));
         let local = self.date()?.to_datetime(time);
-        let zone = if is_utc(self) || utc_first { "Z" } else { "" };
-        self.attempt(Self::offset_minutes).is_none().then(|| format!("{local}{zone}"))
+        Some(format!("{local}{}", self.zone()?.max(first_zone)))
+    }
+
+    /// `10:00 to 11:00 pm` leaves its start in doubt, and `22:00 to 01:00` its days.
+    fn span(&mut self) -> Option<Span> {
+        let names_half_day = |r: &Self| !r.text[r.at - 1].is_ascii_digit();
+        let (start, start_has_half) = (self.time()?, names_half_day(self));
+        self.take(&[" to ", " until ", " till ", " and ", " - ", "-", " – ", "–"])?;
+        let (end_at, end) = (self.at, self.time()?);
+        (start < end && start_has_half == names_half_day(self)).then_some(Span { start, end, end_at })
+    }
+
+    /// `Z` for UTC, and nothing for a local time. None for any other offset.
+    fn zone(&mut self) -> Option<&'static str> {
+        let is_utc = self.attempt(|r| r.word(&[" utc", " gmt"])).is_some();
+        self.attempt(Self::offset_minutes).is_none().then_some(if is_utc { "Z" } else { "" })
     }
 
     fn time(&mut self) -> Option<Time> {

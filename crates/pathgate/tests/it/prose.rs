@@ -165,6 +165,32 @@ fn a_zone_is_neither_dropped_from_a_time_before_its_date_nor_taken_for_one() {
 }
 
 #[test]
+fn both_ends_of_a_span_of_time_are_found_unless_they_are_in_doubt() {
+    let (ten, eleven) = (r#""2031-03-09 10:00""#, r#""2031-03-09 11:00""#);
+    for request in [
+        "Book it from 10:00 to 11:00 on 2031-03-09.",
+        "Book 10am–11am on Sunday, March 9, 2031.",
+        "On March 9, 2031, between 10:00 and 11:00.",
+        "2031-03-09 from 10:00-11:00",
+    ] {
+        assert_found("datetime", request, &[ten, eleven, r#""2031-03-09""#], &[r#""2031-03-09 10:30""#]);
+    }
+    for request in ["From 10:00 to 11:00 UTC on 2031-03-09.", "On 2031-03-09 from 10:00 to 11:00 UTC."] {
+        assert_found("datetime", request, &[r#""2031-03-09T10:00Z""#], &[ten, eleven]);
+    }
+    for request in [
+        "From 10:00 to 11:00 pm on 2031-03-09.",
+        "From 10:00 to 09:00 on 2031-03-09.",
+        "On 2031-03-09 from 10:00 to 11:00 +02:00.",
+        "On 2031-03-09 from 10:00 to 11:00 on 2031-03-10.",
+    ] {
+        assert_found("datetime", request, &[r#""2031-03-09""#], &[ten, eleven]);
+    }
+    let request = "On 2031-03-09 from 10:00 to 11:00 on 2031-03-10.";
+    assert_found("datetime", request, &[r#""2031-03-10 11:00""#], &[r#""2031-03-10 10:00""#]);
+}
+
+#[test]
 fn links_in_text_are_seen_however_they_are_written() {
     let rules = rules("{tools: {say: {args: {body: text}}}, references: {task: {steps: [{call: say}]}}}");
     let code = |body: &str| {
