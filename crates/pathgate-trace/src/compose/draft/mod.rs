@@ -100,6 +100,7 @@ impl Task {
     /// Gives up the matchers that stop one of the runs. Says how many conform, and whether anything changed.
     fn try_out(&mut self, rules: &Rules) -> Result<(usize, bool), ComposeError> {
         let (mut conforming, mut failed) = (0, BTreeSet::new());
+        let sources = self.plan.sources();
         for (trace, steps) in self.traces.iter().zip(&self.plan.steps_of) {
             let replay = rules.replay(trace, Level::Path, Asks::Approve);
             let replay = replay.map_err(|error| ComposeError::Other(error.to_string()))?;
@@ -112,7 +113,7 @@ impl Task {
                         explanation.argument.filter(|_| explanation.step.is_none_or(|at| at == step)),
                     ));
                     // A denied call gives no result, so what follows it says nothing yet.
-                    if decision.verdict == Verdict::Deny && self.plan.is_used_by_others(step) {
+                    if decision.verdict == Verdict::Deny && sources.contains(&step) {
                         break;
                     }
                 }

@@ -1,7 +1,7 @@
 //! Where the values of a run's arguments could have come from, as matchers to try.
 
 use foldhash::HashMap;
-use pathgate::{Outcome, Text, Trace, Value};
+use pathgate::{Call, Outcome, Text, Trace, Value};
 
 use crate::compose::{guess, outline};
 
@@ -29,6 +29,10 @@ pub(super) struct Run<'a> {
     fields: HashMap<Value, Vec<Field>>,
     /// Results without fields: the call, its step, and the text.
     texts: Vec<(usize, usize, &'a str)>,
+    /// All that the user said, in lower case, and how much of it came before each call.
+    said: String,
+    said_by: Vec<usize>,
+    first_digit: Option<usize>,
 }
 
 struct Field {
@@ -57,7 +61,15 @@ const TEXTS_SEARCHED: usize = 100;
 impl<'a> Run<'a> {
     /// `steps` has the step of each call that made one.
     pub(super) fn new(trace: &'a Trace, steps: &[Option<usize>]) -> Self {
-        let mut run = Self { trace, fields: HashMap::default(), texts: Vec::new() };
+        let mut said = trace.request.to_lowercase();
+        let hear = |call: &Call| {
+            said.extend(call.said.as_ref().map(|words| format!("\n{}", words.to_lowercase())));
+            said.len()
+        };
+        let said_by = trace.calls.iter().map(hear).collect();
+        let first_digit = said.find(|c: char| c.is_ascii_digit());
+        let mut run =
+            Self { trace, fields: HashMap::default(), texts: Vec::new(), said, said_by, first_digit };
         for (call, (made, step)) in trace.calls.iter().zip(steps).enumerate() {
             let (Some(Outcome::Result(result)), Some(step)) = (&made.outcome, *step) else { continue };
             let Some(text) = result.as_str() else {
@@ -243,13 +255,10 @@ impl Proposer<'_> {
 impl Run<'_> {
     /// Only a guess, as an amount or a date has many spellings. The trial replay settles it.
     fn may_have_said(&self, text: &str, by_call: usize) -> bool {
-        let later = self.trace.calls[..=by_call].iter().filter_map(|call| call.said.as_deref());
+        let said = &self.said[..self.said_by[by_call]];
         let is_numeric = text.starts_with(|c: char| c.is_ascii_digit());
-        let may_hold = |words: &str| {
-            words.to_lowercase().contains(&text.to_lowercase())
-                || (is_numeric && words.contains(|c: char| c.is_ascii_digit()))
-        };
-        std::iter::once(self.trace.request.as_str()).chain(later).any(may_hold)
+        (is_numeric && self.first_digit.is_some_and(|at| at < said.len()))
+            || said.contains(&text.to_lowercase())
     }
 }
 

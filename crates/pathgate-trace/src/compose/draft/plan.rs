@@ -1,6 +1,6 @@
 //! Lines up the calls of several runs as one list of steps, each argument with its matchers to try.
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 use pathgate::{Call, Effect, Outcome, Text, Trace, Value, limits};
 
 use super::origins::{self, Need, Proposal, Run, Sample};
@@ -102,8 +102,13 @@ impl Plan {
         failed.filter_map(|arg| arg.options.pop()).count() > 0
     }
 
-    pub(super) fn is_used_by_others(&self, step: usize) -> bool {
-        self.needs().any(|need| matches!(need, Need::Result { step: used, .. } if *used == step))
+    /// The steps whose results others use.
+    pub(super) fn sources(&self) -> HashSet<usize> {
+        let source = |need: &Need| match need {
+            Need::Result { step, .. } => Some(*step),
+            Need::Param(_) => None,
+        };
+        self.needs().filter_map(source).collect()
     }
 
     fn needs(&self) -> impl Iterator<Item = &Need> {
@@ -159,31 +164,28 @@ type LinedUp = (Vec<Vec<Made>>, Vec<Vec<Option<usize>>>);
 /// arguments if there is one.
 fn line_up(traces: &[Trace], catalogue: &Catalogue) -> Result<LinedUp, String> {
     let (mut calls_of, mut steps_of): LinedUp = Default::default();
-    let mut by_tool: HashMap<&Text, (Effect, Vec<usize>)> = HashMap::default();
+    let mut by_tool: HashMap<&Text, (Effect, Shelf)> = HashMap::default();
+    let mut by_call: HashMap<(&Text, &Value), Shelf> = HashMap::default();
     for (run, trace) in traces.iter().enumerate() {
         let mut steps = vec![None; trace.calls.len()];
-        // Only a step that an earlier run made can be unused.
-        let earlier_steps = calls_of.len();
         for (at, call) in trace.calls.iter().enumerate().filter(|(_, call)| is_usable(call)) {
             let (effect, known) =
-                by_tool.entry(&call.tool).or_insert_with(|| (catalogue.effect(&call.tool), Vec::new()));
-            let is_unused =
-                |step: &&usize| calls_of[**step].last().is_some_and(|(last_run, _)| *last_run < run);
-            let is_same =
-                |step: &&usize| traces[calls_of[**step][0].0].calls[calls_of[**step][0].1].args == call.args;
-            let earlier = &known[..known.partition_point(|step| *step < earlier_steps)];
+                by_tool.entry(&call.tool).or_insert_with(|| (catalogue.effect(&call.tool), Shelf::default()));
+            let same = (&call.tool, &call.args);
             let step = match effect {
-                Effect::Read => known.first(),
-                _ => {
-                    earlier.iter().filter(is_unused).find(is_same).or_else(|| earlier.iter().find(is_unused))
-                }
+                Effect::Read => known.steps.first().copied(),
+                _ => by_call
+                    .get_mut(&same)
+                    .and_then(|same| same.first_unused(run, &calls_of))
+                    .or_else(|| known.first_unused(run, &calls_of)),
             };
-            let step = step.copied().unwrap_or(calls_of.len());
+            let step = step.unwrap_or(calls_of.len());
             if step == limits::STEPS {
                 return Err(format!("the runs need more than {} steps", limits::STEPS));
             } else if step == calls_of.len() {
                 calls_of.push(Vec::new());
-                known.push(step);
+                known.steps.push(step);
+                by_call.entry(same).or_default().steps.push(step);
             }
             calls_of[step].push((run, at));
             steps[at] = Some(step);
@@ -191,6 +193,26 @@ fn line_up(traces: &[Trace], catalogue: &Catalogue) -> Result<LinedUp, String> {
         steps_of.push(steps);
     }
     Ok((calls_of, steps_of))
+}
+
+/// Steps in order, which a run goes through once.
+#[derive(Default)]
+struct Shelf {
+    steps: Vec<usize>,
+    /// The latest run to look, and how many of the first steps it is known to have used.
+    run: usize,
+    used: usize,
+}
+
+impl Shelf {
+    fn first_unused(&mut self, run: usize, calls_of: &[Vec<Made>]) -> Option<usize> {
+        if self.run != run {
+            (self.run, self.used) = (run, 0);
+        }
+        let is_used = |step: &&usize| calls_of[**step].last().is_some_and(|(last_run, _)| *last_run == run);
+        self.used += self.steps[self.used..].iter().take_while(is_used).count();
+        self.steps.get(self.used).copied()
+    }
 }
 
 /// The tool's name, without what a `$name` cannot hold, and clear of the names that rules give a meaning.
