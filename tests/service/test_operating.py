@@ -130,6 +130,7 @@ def test_the_log_is_listed_shown_replayed_and_pruned(service, command, rules, en
         "postgres:/ann:hunter2@127.0.0.1/log",
         "ann:hunter2@127.0.0.1/log",
         "host=127.0.0.1 password=hunter2",
+        "Host=127.0.0.1;Password=hunter2",
     ],
 )
 def test_a_mistyped_address_is_not_printed(command, rules, address):

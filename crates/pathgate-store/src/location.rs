@@ -127,11 +127,7 @@ fn is_postgres_url(text: &str) -> bool {
 
 /// A mistyped address must not pass for a file, since a file's name is printed and an address may hold a password.
 fn is_address(text: &str) -> bool {
-    let is_drive = |before: &str, after: &str| before.len() == 1 && after.starts_with(['/', '\\']);
-    let has_login =
-        text.split_once(':').is_some_and(|(before, after)| !is_drive(before, after) && after.contains('@'));
-    let has_password = text.split("password").skip(1).any(|rest| rest.trim_start().starts_with('='));
-    text.contains("://") || (has_login || has_password) && !Path::new(text).exists()
+    text.contains("://") || pathgate::without_password(text).is_some() && !Path::new(text).exists()
 }
 
 fn is_local(config: &Config) -> bool {

@@ -52,4 +52,4 @@ pub use testing::{TestFailure, TestResult};
 pub use trace::{Call, Labels, Outcome, Trace};
 pub use value::{Number, ParseError, Text, Value};
 pub use vocabulary::{Asks, Code, Effect, Level, ListKind, Mode, Role, Status, Type, UnknownWord, Verdict};
-pub use wording::printable;
+pub use wording::{printable, without_password};

@@ -17,6 +17,24 @@ pub fn printable(text: &str) -> Cow<'_, str> {
     escaped.into()
 }
 
+/// The text up to where a password may start, if it reads as a database's address with one.
+///
+/// An address is easily given in place of a path, and paths are printed.
+pub fn without_password(text: &str) -> Option<String> {
+    let login = text.rsplit_once('@').and_then(|(login, _)| {
+        let user = login.find("://").map_or(0, |scheme| scheme + "://".len());
+        let is_drive = |start: &usize| *start == "C:".len() && text[*start..].starts_with(['/', '\\']);
+        login[user..].match_indices(':').map(|(colon, _)| user + colon + 1).find(|start| !is_drive(start))
+    });
+    let lower = text.to_ascii_lowercase();
+    let mut values = lower
+        .match_indices("password")
+        .filter_map(|(at, key)| lower[at + key.len()..].trim_start().strip_prefix('='));
+    let keyed = values.next().map(|value| text.len() - value.len());
+    let start = login.into_iter().chain(keyed).min()?;
+    Some(format!("{}…", &text[..start]))
+}
+
 pub(crate) fn is_invisible(c: char) -> bool {
     matches!(c, '\u{ad}' | '\u{34f}' | '\u{61c}' | '\u{180e}' | '\u{200b}'..='\u{200f}' | '\u{202a}'..='\u{202e}'
         | '\u{2060}'..='\u{206f}' | '\u{feff}' | '\u{e0000}'..='\u{e007f}')
