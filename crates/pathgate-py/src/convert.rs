@@ -45,7 +45,7 @@ pub fn exact(object: &Bound<'_, PyAny>) -> PyResult<Result<Value, String>> {
 /// A tool's result. The tool has run, so a part that cannot be read gives way to a note, and the rest counts.
 pub fn result(object: &Bound<'_, PyAny>) -> PyResult<Value> {
     let mut reader = Reader { values: RESULT_VALUES, bytes: RESULT_BYTES, partial: true };
-    Ok(reader.whole(object, RESULT_DEPTH)?.unwrap_or_else(note))
+    Ok(reader.whole(object, RESULT_DEPTH)?.unwrap_or_else(|cause| Value::unreadable(&cause)))
 }
 
 pub fn to_json(value: &impl Serialize) -> PyResult<String> {
@@ -65,11 +65,6 @@ pub fn args_json(args: &Bound<'_, PyAny>) -> PyResult<String> {
 #[pyfunction]
 pub fn result_json(result: &Bound<'_, PyAny>) -> PyResult<String> {
     Ok(self::result(result)?.to_string())
-}
-
-/// A mapping, so that it equals no text, number or null, and no amount or address.
-fn note(cause: String) -> Value {
-    Value::map([("<unreadable>", cause.into())])
 }
 
 enum Unreadable {
@@ -112,7 +107,7 @@ impl Reader {
 
     fn member(&mut self, object: &Bound<'_, PyAny>, depth: usize) -> Result<Value, Unreadable> {
         match self.value(object, depth) {
-            Err(Unreadable::Part(cause)) if self.partial => Ok(note(cause)),
+            Err(Unreadable::Part(cause)) if self.partial => Ok(Value::unreadable(&cause)),
             other => other,
         }
     }

@@ -202,17 +202,8 @@ pub async fn record_outcome(
 /// An outcome that cannot be read may hold a newer result of an earlier read, which must not stay in force. So the
 /// read gets a result with no fields. Any other call stays open, and its outcome can be sent again.
 fn retire_stale(run: &mut OpenRun, call_id: &str, mut failure: Failure) -> Result<Failure, Failure> {
-    let guard = run.guard();
-    let tool = |call| guard.call(call).map(|(tool, _)| tool);
-    let has_result = |call| matches!(guard.outcome(call), Some(Outcome::Result(_)));
-    if let Some(read) = guard.open_call(call_id)
-        && (read.may_run && read.effect != Effect::Write && read.step.is_some())
-        && (0..guard.call_count()).any(|other| has_result(other) && tool(other) == tool(read.call))
-    {
-        run.record(
-            read.call,
-            Outcome::Result(Value::map([("<unreadable>", failure.error.as_str().into())])),
-        )?;
+    if let Some(read) = run.guard().open_call(call_id).filter(|open| run.guard().is_reread(open.call)) {
+        run.record(read.call, Outcome::Result(Value::unreadable(&failure.error)))?;
         failure.error += "; the call's result is recorded as unreadable, since it may replace an earlier one";
     }
     Ok(failure)

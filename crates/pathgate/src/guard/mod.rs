@@ -272,6 +272,15 @@ impl Guard {
         self.calls.get(call)?.outcome.as_deref()
     }
 
+    /// Whether this is an allowed read whose result may replace that of an earlier one. If the host has such a result
+    /// and cannot give it, it must record [`Value::unreadable`], or the earlier one stays in force.
+    pub fn is_reread(&self, call: usize) -> bool {
+        let has_result = |entry: &Entry| matches!(entry.outcome.as_deref(), Some(Outcome::Result(_)));
+        let is_read = |it: Decision| it.may_run && it.effect != Effect::Write && it.step.is_some();
+        self.decision(call).is_some_and(is_read)
+            && self.calls.iter().any(|other| other.tool == self.calls[call].tool && has_result(other))
+    }
+
     pub fn call_count(&self) -> usize {
         self.calls.len()
     }

@@ -52,6 +52,12 @@ impl Value {
         Self::Map(Arc::default())
     }
 
+    /// Stands in for a result, or a part of one, that cannot be held. It is a mapping, so that it equals no text,
+    /// number or null, and no amount or address.
+    pub fn unreadable(cause: &str) -> Self {
+        Self::map([("<unreadable>", cause.into())])
+    }
+
     pub fn get(&self, key: &str) -> Option<&Value> {
         self.entries().iter().find(|(name, _)| name == key).map(|(_, value)| value)
     }
