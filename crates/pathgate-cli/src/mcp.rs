@@ -49,10 +49,7 @@ impl ServerArgs {
     fn read(&self) -> Result<Vec<ServerSpec>> {
         let Some(path) = &self.servers else { return Ok(vec![ServerSpec::from_words(&self.server)?]) };
         let read = || -> Result<_> {
-            let mut decoder = encoding_rs_io::DecodeReaderBytesBuilder::new();
-            let text = std::io::read_to_string(
-                decoder.utf8_passthru(true).strip_bom(true).build(std::fs::File::open(path)?),
-            )?;
+            let text = std::io::read_to_string(pathgate_trace::decoded(std::fs::File::open(path)?))?;
             Ok(ServerSpec::from_file(&text, |name| std::env::var(name).ok())?)
         };
         read().with_context(|| path.display().to_string())

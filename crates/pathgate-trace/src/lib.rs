@@ -30,6 +30,7 @@ mod rules;
 
 pub use compose::{ComposeError, Draft, Import, draft, import};
 pub use formats::Format;
+pub use input::decoded;
 pub use password::without_password;
 pub use reader::{Input, Reader};
 pub use recorded::{Origin, ReadError, Recorded};

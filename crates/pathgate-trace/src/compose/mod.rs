@@ -10,6 +10,7 @@ mod yaml;
 use std::path::Path;
 
 pub use draft::{Draft, draft};
+pub(crate) use import::holds_tasks;
 pub use import::{Import, import};
 use pathgate::{LoadError, Rules, Source};
 

@@ -23,7 +23,7 @@ pub(crate) use messages::Messages;
 use pathgate::{Text, Trace, Value};
 
 use crate::{
-    Reader,
+    Reader, compose,
     json::{Document, Json, SyntaxError},
 };
 
@@ -167,18 +167,12 @@ fn read_object(reader: &Reader, json: Json, found: &mut dyn FnMut(Part)) -> Resu
         found(Part::Trace(trace, format));
     } else if allows_messages && let Some(nested) = messages::nested(json) {
         read_value(reader, Document::parse(nested.as_bytes()).map_err(|error| error.cause)?.root(), found);
-    } else if holds_references(json) {
+    } else if compose::holds_tasks(json) {
         found(Part::References);
     } else {
         return Err(not_a_trace(reader, json));
     }
     Ok(())
-}
-
-fn holds_references(json: Json) -> bool {
-    json.any(&["eval_cases", "evalCases", "expected_tool_use", "evaluation_criteria", "user_scenario"])
-        .exists()
-        || (json.has("actions") && json.has("instruction"))
 }
 
 fn not_a_trace(reader: &Reader, json: Json) -> String {

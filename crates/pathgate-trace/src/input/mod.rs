@@ -5,7 +5,8 @@ mod stream;
 mod walk;
 
 pub(crate) use split::{Frame, Splitter};
-pub(crate) use stream::{Stream, decoded};
+pub(crate) use stream::Stream;
+pub use stream::decoded;
 pub(crate) use walk::files;
 
 pub(crate) const NOT_UTF8: &str = "the text is not UTF-8; save it as UTF-8";

@@ -21,7 +21,7 @@ const READ_BYTES: usize = 128 << 10;
 const MAGIC_BYTES: usize = 4;
 
 /// Drops a byte-order mark, and turns UTF-16 that has one into UTF-8.
-pub(crate) fn decoded(bytes: impl Read) -> impl Read {
+pub fn decoded(bytes: impl Read) -> impl Read {
     DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(bytes)
 }
 

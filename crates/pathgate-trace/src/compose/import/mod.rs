@@ -7,6 +7,7 @@ use std::{fs::File, path::Path};
 use foldhash::HashMap;
 use pathgate::{Source, Trace};
 
+pub(crate) use self::tasks::holds_tasks;
 use self::tasks::{Expected, Found, Task};
 use super::{
     ComposeError, Names,

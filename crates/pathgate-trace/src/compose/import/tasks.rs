@@ -52,6 +52,11 @@ pub(super) fn read(record: Json, position: usize) -> Option<Result<Found, String
     })
 }
 
+/// Whether `import` would read the record. A bare `query` says too little.
+pub(crate) fn holds_tasks(record: Json) -> bool {
+    read(record, 0).is_some_and(|found| !matches!(found, Ok(Found::Turn(Task { calls: None, .. }))))
+}
+
 fn expected(call: Json) -> Result<Expected, String> {
     let tool = tool_name(call.any(&["name", "tool_name"]))?;
     let args = match call.any(&["args", "kwargs", "arguments", "tool_input"]).value() {
