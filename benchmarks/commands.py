@@ -89,8 +89,9 @@ def main() -> None:
         row(command, "{:,} references", many_references, 1000)
     for command in ("check", "replay", "replay --format html", "draft"):
         row(command, "{:,} steps that share a tool", many_steps, 1000)
-    for command in ("replay", "replay --format jsonl", "replay --format html", "draft"):
+    for command in ("replay", "replay --format jsonl", "replay --format html"):
         row(command, "a run of {:,} calls with a binding", long_run, 5000)
+    row("draft", "a run of {:,} calls with a binding", long_run, 1500)
     row("replay --format jsonl", "a result of {} MB", large_result, 1)
     row("replay --format jsonl", "100 calls, and a request of {} MB", long_request, 1)
 

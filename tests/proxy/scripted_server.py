@@ -65,13 +65,15 @@ def call(request, params):
         replies = ({"jsonrpc": "2.0", "id": request["id"], "result": it} for it in (result, text("again")))
         os.write(1, "".join(json.dumps(reply) + "\n" for reply in replies).encode())
         return None
+    # A key that is no Unicode text must not hide that these are unfinished.
+    odd = {"\ud800": 1}
     if script == "input" and "inputResponses" not in params:
         asked = {"roots": {"method": "roots/list"}}
-        return {"resultType": "input_required", "inputRequests": asked, "requestState": "theirs"}
+        return {**odd, "resultType": "input_required", "inputRequests": asked, "requestState": "theirs"}
     if script == "task":
         tasks["t1"] = result
-        task = {"taskId": "t1", "status": "working"}
-        return {"resultType": "task", **task} if VERSION in meta else {"task": task}
+        task = {**odd, "taskId": "t1", "status": "working"}
+        return {"resultType": "task", **task} if VERSION in meta else {**odd, "task": task}
     return result
 
 

@@ -5,6 +5,7 @@ import os
 import select
 import socket
 import subprocess
+import sys
 import time
 
 import pytest
@@ -88,6 +89,18 @@ def test_input_that_closed_before_the_proxy_started_is_read_to_its_end(rig, stre
     ran = subprocess.run(rig.command(), stdin=stdin, stdout=subprocess.PIPE, check=True, timeout=30)
     os.close(stdin)
     assert [json.loads(reply)["id"] for reply in ran.stdout.splitlines()] == list(range(100))
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="Other systems have no such socket pairs")
+def test_a_stream_that_gives_one_packet_for_each_read_is_emptied(rig):
+    near, far = socket.socketpair(type=socket.SOCK_SEQPACKET)
+    with near, far:
+        for number in range(50):
+            near.send(line(number))
+        rig.processes.append(subprocess.Popen(rig.command(), stdin=far, stdout=far))
+        near.settimeout(30)
+        with near.makefile("rb", 1 << 16) as replies:
+            assert [json.loads(replies.readline())["id"] for _ in range(50)] == list(range(50))
 
 
 def test_the_proxy_ends_when_nobody_reads_it(rig):

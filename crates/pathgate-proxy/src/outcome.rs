@@ -4,7 +4,7 @@ use pathgate::{Outcome, Text, Value};
 
 use crate::frame::Message;
 use crate::json::{Object, Raw};
-use crate::protocol::Fault;
+use crate::protocol::{Fault, STAGE_KEYS};
 
 /// What a reply says of its call.
 pub enum Progress {
@@ -27,7 +27,7 @@ pub fn of_reply(reply: &Message) -> Progress {
     match (reply.fault(), reply.raw_result()) {
         (Some(_), _) if reply.is_doubtful => Progress::Unknown,
         (Some(fault), _) => Progress::Done(Ending::Error(fault.message.into())),
-        (None, Some(raw)) => of_result(raw, reply.result()),
+        (None, Some(raw)) => of_result(raw, reply.stage()),
         (None, None) => Progress::Unknown,
     }
 }
@@ -35,7 +35,7 @@ pub fn of_reply(reply: &Message) -> Progress {
 /// The outcome inside a task's state, in the stateless era.
 pub fn of_task(task: &Object) -> Progress {
     match (task.text("status").as_deref(), task.get("result")) {
-        (Some("completed"), Some(raw)) => of_result(raw, raw.object().as_ref()),
+        (Some("completed"), Some(raw)) => of_result(raw, &raw.pick(STAGE_KEYS)),
         (Some("failed"), _) if task.has("error") => {
             Progress::Done(Ending::Error(Fault::read(&task.object("error")).message.into()))
         }
@@ -43,17 +43,16 @@ pub fn of_task(task: &Object) -> Progress {
     }
 }
 
-fn of_result(raw: &Raw, result: Option<&Object>) -> Progress {
-    result.and_then(unfinished).unwrap_or_else(|| Progress::Done(Ending::Result(raw.clone())))
-}
-
-fn unfinished(result: &Object) -> Option<Progress> {
-    match result.text("resultType").as_deref() {
-        Some("input_required") => Some(Progress::NeedsInput(result.text("requestState"))),
-        Some("task") => result.text("taskId").map(Progress::Task),
+fn of_result(raw: &Raw, stage: &Object) -> Progress {
+    // Lossy, since a call whose task has an unreadable id has not ended either.
+    let text_at = |object: &Object, key| object.get(key)?.value().as_str().map(Text::from);
+    let task = match text_at(stage, "resultType").as_deref() {
+        Some("input_required") => return Progress::NeedsInput(text_at(stage, "requestState")),
+        Some("task") => text_at(stage, "taskId"),
         Some(_) => None,
-        None => result.object("task").text("taskId").map(Progress::Task),
-    }
+        None => stage.get("task").and_then(|task| text_at(&task.pick(&["taskId"]), "taskId")),
+    };
+    task.map_or_else(|| Progress::Done(Ending::Result(raw.clone())), Progress::Task)
 }
 
 impl Ending {

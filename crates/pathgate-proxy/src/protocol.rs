@@ -19,6 +19,9 @@ pub const CANCELLED: &str = "notifications/cancelled";
 pub const LISTEN: &str = "subscriptions/listen";
 pub const ACKNOWLEDGED: &str = "notifications/subscriptions/acknowledged";
 
+/// The keys by which a result says that its call has not ended.
+pub const STAGE_KEYS: &[&str] = &["resultType", "requestState", "taskId", "task"];
+
 /// Keys of `_meta`.
 pub mod meta {
     pub const VERSION: &str = "io.modelcontextprotocol/protocolVersion";

@@ -6,7 +6,7 @@ use pathgate::Text;
 use serde_json::json;
 
 use crate::json::{Object, Raw};
-use crate::protocol::Fault;
+use crate::protocol::{Fault, STAGE_KEYS};
 
 /// A request, a notification or a response, with all of its fields. A clone, also with another id, copies little.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -33,8 +33,8 @@ struct Body {
     params: Object,
     /// `params._meta`, which nearly every stage asks for.
     meta: Object,
-    /// Where it is an object.
-    result: Option<Object>,
+    /// Of the result, only the members among [`STAGE_KEYS`].
+    stage: Object,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -51,11 +51,17 @@ impl Message {
     }
 
     pub(super) fn calling(fields: Object, method: Text, params: Object) -> Self {
-        Self::new(Body { fields, method: Some(method), meta: params.object("_meta"), params, result: None })
+        Self::new(Body {
+            fields,
+            method: Some(method),
+            meta: params.object("_meta"),
+            params,
+            ..Body::default()
+        })
     }
 
-    pub(super) fn response(fields: Object, result: Option<Object>) -> Self {
-        Self::new(Body { fields, result, ..Body::default() })
+    pub(super) fn response(fields: Object, stage: Object) -> Self {
+        Self::new(Body { fields, stage, ..Body::default() })
     }
 
     pub fn kind(&self) -> Kind {
@@ -105,13 +111,14 @@ impl Message {
     }
 
     pub(crate) fn success(id: Raw, result: Object) -> Self {
-        Self::response(Object::default().with("jsonrpc", "2.0").with("id", id), None).with_result(result)
+        Self::response(Object::default().with("jsonrpc", "2.0").with("id", id), Object::default())
+            .with_result(result)
     }
 
     pub(crate) fn failure(id: Raw, fault: &Fault) -> Self {
         let error = json!({"code": fault.code, "message": fault.message});
         let fields = Object::default().with("jsonrpc", "2.0").with("id", id).with("error", error);
-        Self { status: fault.status, ..Self::response(fields, None) }
+        Self { status: fault.status, ..Self::response(fields, Object::default()) }
     }
 
     pub(crate) fn id(&self) -> Raw {
@@ -146,8 +153,12 @@ impl Message {
         self.body.fields.get("result").filter(|_| !self.body.fields.has("error"))
     }
 
-    pub(crate) fn result(&self) -> Option<&Object> {
-        self.raw_result().and(self.body.result.as_ref())
+    pub(crate) fn result(&self) -> Option<Object> {
+        self.raw_result()?.object()
+    }
+
+    pub(crate) fn stage(&self) -> &Object {
+        &self.body.stage
     }
 
     pub(crate) fn fault(&self) -> Option<Fault> {
@@ -177,8 +188,9 @@ impl Message {
 
     pub(crate) fn with_result(mut self, result: Object) -> Self {
         let body = Arc::make_mut(&mut self.body);
-        body.fields.set("result", result.clone());
-        body.result = Some(result);
+        let result = Raw::from(result);
+        body.stage = result.pick(STAGE_KEYS);
+        body.fields.set("result", result);
         self
     }
 }

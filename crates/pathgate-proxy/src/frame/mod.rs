@@ -13,9 +13,9 @@ use serde_json::error::Category;
 use serde_json::value::RawValue;
 
 pub use self::message::{Kind, Message};
-use crate::json::{Object, Raw};
+use crate::json::{Keep, Object, Raw};
 use crate::limits::MESSAGE_BYTES;
-use crate::protocol::{Fault, TOOLS_CALL, code};
+use crate::protocol::{Fault, STAGE_KEYS, TOOLS_CALL, code};
 
 const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
 const ENVELOPE_KEYS: &[&str] = &["jsonrpc", "id", "method", "params", "result", "error"];
@@ -35,8 +35,8 @@ pub fn classify(mut bytes: Bytes) -> Result<Message, Rejection> {
     if bytes.starts_with(BYTE_ORDER_MARK) {
         bytes = bytes.slice(BYTE_ORDER_MARK.len()..);
     }
-    let parsed = Object::parse_opening(&bytes, ["params", "result"]);
-    let (fields, [params, result]) = parsed.map_err(|error| match error.classify() {
+    let parsed = Object::parse_opening(&bytes, [("params", Keep::All), ("result", Keep::Only(STAGE_KEYS))]);
+    let (fields, [params, stage]) = parsed.map_err(|error| match error.classify() {
         Category::Data if bytes.trim_ascii_start().starts_with(b"[") => {
             Rejection::invalid("batches are not accepted: send one message at a time")
         }
@@ -45,7 +45,7 @@ pub fn classify(mut bytes: Bytes) -> Result<Message, Rejection> {
     })?;
     // Only a request can be answered: any other message's id belongs to the other side.
     let id = fields.get("id").filter(|id| is_id(id) && fields.get("method").is_some()).cloned();
-    read(fields, params, result)
+    read(fields, params, stage.unwrap_or_default())
         .map_err(|cause| Rejection { id: id.unwrap_or(Raw::NULL), ..Rejection::invalid(cause) })
 }
 
@@ -72,14 +72,14 @@ pub fn check_round_trip(bytes: &[u8]) {
     }
 }
 
-fn read(fields: Object, params: Option<Object>, result: Option<Object>) -> Result<Message, String> {
+fn read(fields: Object, params: Option<Object>, stage: Object) -> Result<Message, String> {
     check_keys(&fields, ENVELOPE_KEYS)?;
     let (has_result, has_error) = (fields.get("result").is_some(), fields.has("error"));
     let Some(method) = fields.get("method") else {
         if !has_result && !has_error {
             return Err("a message needs a `method`, a `result` or an `error`".into());
         }
-        return Ok(Message::response(fields, result));
+        return Ok(Message::response(fields, stage));
     };
     let method = method.text().ok_or("`method` must be a string")?;
     if has_result || has_error {

@@ -62,7 +62,7 @@ impl Session {
         let form = json!({"message": text, "requestedSchema": schema});
         if !request.is_stateless() {
             let reply = self.peer.ask(Message::request(ELICIT, Object::of(form)), stream, cancel).await;
-            let given = reply.ok().and_then(|reply| reply.result().cloned());
+            let given = reply.ok().and_then(|reply| reply.result());
             return Ok(Answer::Given(given.is_some_and(|given| approves(&given)) && !cancel.has_happened()));
         }
         let state = format!("{STATE_PREFIX}{}", random_token()?);

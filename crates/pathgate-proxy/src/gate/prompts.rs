@@ -53,7 +53,7 @@ impl Session {
         if reply.fault().is_some_and(|fault| fault.code == code::METHOD_NOT_FOUND) {
             reply = request.complete(Object::default());
         }
-        let Some(page) = reply.result().cloned() else { return Ok(reply) };
+        let Some(page) = reply.result() else { return Ok(reply) };
         let ours = self.proxy.offered().filter(|_| !request.params().has("cursor")).map(describe);
         let is_theirs =
             |prompt: &Raw| prompt.object().is_none_or(|prompt| self.proxy.prompt(&prompt).is_none());
@@ -137,7 +137,7 @@ fn summary(reference: &Reference, start: &Start) -> String {
 }
 
 fn with_prompts_capability(reply: Message) -> Message {
-    let Some(result) = reply.result().cloned() else { return reply };
+    let Some(result) = reply.result() else { return reply };
     let capabilities = result.object("capabilities");
     let prompts = capabilities.object("prompts");
     reply.with_result(result.with("capabilities", capabilities.with("prompts", prompts)))

@@ -45,7 +45,7 @@ impl Shortcut for Forwarded {
         if let Sink::Pipe(outlet) = &self.stream
             && outlet.waiting() == 0
             && !self.cancel.has_happened()
-            && reply.result().is_some()
+            && reply.raw_result().is_some()
             && let Progress::Done(ending) = outcome::of_reply(reply)
             && let Some(permit) = self.take_permit()
         {

@@ -7,6 +7,8 @@ use pathgate::{Text, Value};
 use serde::de::DeserializeOwned;
 use serde_json::value::RawValue;
 
+pub use self::scan::Keep;
+
 /// The bytes of one valid JSON value.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Raw(Bytes);
@@ -47,7 +49,12 @@ impl Raw {
     }
 
     pub fn object(&self) -> Option<Object> {
-        scan::object(&self.0, &mut [])
+        scan::object(&self.0, Keep::All, &mut [])
+    }
+
+    /// The members with these names, if this is an object.
+    pub fn pick(&self, names: &'static [&'static str]) -> Object {
+        scan::object(&self.0, Keep::Only(names), &mut []).unwrap_or_default()
     }
 
     pub fn items(&self) -> Vec<Raw> {
@@ -74,11 +81,12 @@ impl Object {
     /// Also gives the objects under these keys, with no second pass over them.
     pub fn parse_opening<const N: usize>(
         json: &Bytes,
-        keys: [&str; N],
+        keys: [(&str, Keep); N],
     ) -> serde_json::Result<(Self, [Option<Self>; N])> {
-        let mut inner = keys.map(|key| (key, None));
-        let object = simdutf8::basic::from_utf8(json).ok().and_then(|_| scan::object(json, &mut inner));
-        Ok((object.ok_or_else(|| scan::complaint(json))?, inner.map(|(_, object)| object)))
+        let mut inner = keys.map(|(key, keep)| (key, keep, None));
+        let object =
+            simdutf8::basic::from_utf8(json).ok().and_then(|_| scan::object(json, Keep::All, &mut inner));
+        Ok((object.ok_or_else(|| scan::complaint(json))?, inner.map(|(.., object)| object)))
     }
 
     pub fn of(value: impl serde::Serialize) -> Self {

@@ -10,13 +10,22 @@ use serde_json::value::RawValue;
 
 use super::{Object, Raw};
 
+/// Which members of an object are kept.
+#[derive(Clone, Copy)]
+pub enum Keep {
+    /// A key that is no Unicode text, such as half a surrogate pair, fails the object.
+    All,
+    /// The first of each of these names. Other keys may be anything.
+    Only(&'static [&'static str]),
+}
+
 /// Keys, each with a place for the object that stands under it.
-type Inner<'a> = [(&'a str, Option<Object>)];
+type Inner<'a> = [(&'a str, Keep, Option<Object>)];
 
 /// The object that these bytes are, if they are one. They must be UTF-8.
-pub fn object(json: &Bytes, inner: &mut Inner<'_>) -> Option<Object> {
+pub fn object(json: &Bytes, keep: Keep, inner: &mut Inner<'_>) -> Option<Object> {
     let mut scanner = Scanner { json, at: 0 };
-    scanner.object(inner).filter(|_| scanner.peek().is_none())
+    scanner.object(keep, inner).filter(|_| scanner.peek().is_none())
 }
 
 /// Why bytes are no object. It is in the category `Data` if they start as other JSON.
@@ -32,26 +41,37 @@ struct Scanner<'a> {
 }
 
 impl Scanner<'_> {
-    fn object(&mut self, inner: &mut Inner<'_>) -> Option<Object> {
-        let mut members = Vec::new();
+    fn object(&mut self, keep: Keep, inner: &mut Inner<'_>) -> Option<Object> {
+        let mut object = Object::default();
         self.take(b'{')?;
-        while self.take(b'}').is_none() {
-            if !members.is_empty() {
-                self.take(b',')?;
-            }
-            let key: Text = self.next()?;
+        let mut has_more = self.peek()? != b'}';
+        while has_more {
+            let key = match keep {
+                Keep::All => Some(self.next::<Text>()?),
+                Keep::Only(names) => {
+                    self.any_key()?.filter(|key| names.contains(&key.as_str()) && object.get(key).is_none())
+                }
+            };
             self.take(b':')?;
             self.peek();
             let start = self.at;
-            let place = inner.iter_mut().find(|(name, found)| key == *name && found.is_none());
-            let opened = place.and_then(|(_, found)| Some(found.insert(self.object(&mut [])?)));
+            let place =
+                inner.iter_mut().find(|(name, _, found)| key.as_deref() == Some(name) && found.is_none());
+            let opened = place.and_then(|(_, keep, found)| Some(found.insert(self.object(*keep, &mut [])?)));
             if opened.is_none() {
                 self.at = start;
                 self.next::<IgnoredAny>()?;
             }
-            members.push((key, Raw(self.json.slice(start..self.at))));
+            object.0.extend(key.map(|key| (key, Raw(self.json.slice(start..self.at)))));
+            has_more = self.take(b',').is_some();
         }
-        Some(Object(members))
+        self.take(b'}').map(|()| object)
+    }
+
+    /// `Some(None)` for a string that is no Unicode text.
+    fn any_key(&mut self) -> Option<Option<Text>> {
+        self.peek().filter(|first| *first == b'"')?;
+        self.next().map(Some).or_else(|| self.next::<IgnoredAny>().map(|_| None))
     }
 
     fn next<T: DeserializeOwned>(&mut self) -> Option<T> {

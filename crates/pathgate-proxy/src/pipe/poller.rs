@@ -24,58 +24,43 @@ static REGISTRY: LazyLock<io::Result<Registry>> = LazyLock::new(|| {
     std::thread::Builder::new().name("pathgate-pipes".into()).spawn(move || serve(poll))?;
     Ok(registry)
 });
-/// By descriptor, which is also the token. A late event for a closed pipe only costs its successor a read.
-static READERS: Mutex<Vec<Option<Watched<News>>>> = Mutex::new(Vec::new());
-
-/// What has happened to a pipe since it was last read.
-#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
-enum News {
-    #[default]
-    Nothing,
-    Bytes,
-    /// Perhaps after some bytes.
-    Closed,
-}
+/// Whether each is ready, by descriptor, which is also the token. A late event for a closed pipe only costs its successor a read.
+static READERS: Mutex<Vec<Option<Watched<bool>>>> = Mutex::new(Vec::new());
 
 /// The reading end of a pipe that the thread waits on.
 pub struct Reader {
     file: Arc<File>,
     registry: &'static Registry,
-    news: Watched<News>,
+    is_ready: Watched<bool>,
 }
 
 impl Reader {
     pub fn new(file: Arc<File>) -> io::Result<Self> {
         let registry = REGISTRY.as_ref().map_err(io::Error::kind)?;
-        let reader = Self { file, registry, news: Watched::default() };
+        let reader = Self { file, registry, is_ready: Watched::default() };
         let mut readers = READERS.lock();
         let places = readers.len().max(reader.token().0 + 1);
         readers.resize(places, None);
-        readers[reader.token().0] = Some(reader.news.clone());
+        readers[reader.token().0] = Some(reader.is_ready.clone());
         drop(readers);
         registry.register(&mut SourceFd(&reader.file.as_raw_fd()), reader.token(), Interest::READABLE)?;
         Ok(reader)
     }
 
-    /// Reads once for each event, so no pipe can starve the others.
+    /// Always waits first: a pipe is nearly always empty after a read, and no pipe can starve the others.
     pub async fn read(&self, buffer: &mut [u8]) -> io::Result<usize> {
         loop {
-            let news = self
-                .news
-                .until(|news| Some(std::mem::take(news)).filter(|news| *news != News::Nothing))
-                .await;
-            let read = rustix::io::read(&self.file, &mut *buffer);
-            // Only changes are reported. A short read has emptied the pipe; after any other, ask to be told again.
-            match read {
-                Err(Errno::AGAIN) => continue,
-                Ok(size) if size < buffer.len() && news == News::Bytes => {}
-                _ => self.registry.reregister(
-                    &mut SourceFd(&self.file.as_raw_fd()),
-                    self.token(),
-                    Interest::READABLE,
-                )?,
+            // Only changes are reported, so this asks to be told of what the last read left.
+            self.registry.reregister(
+                &mut SourceFd(&self.file.as_raw_fd()),
+                self.token(),
+                Interest::READABLE,
+            )?;
+            self.is_ready.until(|is_ready| std::mem::take(is_ready).then_some(())).await;
+            match rustix::io::read(&self.file, &mut *buffer) {
+                Err(Errno::AGAIN) => {}
+                read => return Ok(read?),
             }
-            return Ok(read?);
         }
     }
 
@@ -112,11 +97,8 @@ fn serve(mut poll: Poll) {
         let _ = poll.poll(&mut events, None);
         inline::run_woken(|| {
             let readers = READERS.lock();
-            for event in &events {
-                let latest = if event.is_read_closed() { News::Closed } else { News::Bytes };
-                if let Some(Some(news)) = readers.get(event.token().0) {
-                    news.change(|news| *news = latest.max(*news));
-                }
+            for is_ready in events.iter().filter_map(|event| readers.get(event.token().0)?.as_ref()) {
+                is_ready.change(|is_ready| *is_ready = true);
             }
         });
     }

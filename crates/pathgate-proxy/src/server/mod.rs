@@ -114,7 +114,7 @@ impl Server {
         if sent.method() == List::TOOLS.method && sent.is_stateless() {
             self.learn_marked_arguments(&reply);
         }
-        if let Some(result) = reply.result().filter(|_| sent.method() == LISTEN).cloned() {
+        if let Some(result) = (sent.method() == LISTEN).then(|| reply.result()).flatten() {
             let renamed = result.object("_meta").with(meta::SUBSCRIPTION, exchange.request.id());
             reply = reply.with_result(result.with("_meta", renamed));
         }
@@ -150,9 +150,7 @@ impl Server {
     pub fn result_of(&self, reply: &Message) -> Result<Object, Fault> {
         match reply.fault() {
             Some(fault) => Err(Fault { code: fault.code, ..self.fault(format_args!("replied: {fault}")) }),
-            None => {
-                reply.result().cloned().ok_or_else(|| self.fault("replied with a result that is no object"))
-            }
+            None => reply.result().ok_or_else(|| self.fault("replied with a result that is no object")),
         }
     }
 
@@ -258,7 +256,7 @@ impl Server {
     }
 
     fn learn_marked_arguments(&self, reply: &Message) {
-        let tools = reply.result().map(|result| result.items(List::TOOLS.key)).unwrap_or_default();
+        let tools = reply.result().unwrap_or_default().items(List::TOOLS.key);
         let learnt = tools.iter().filter_map(Raw::object);
         let learnt = learnt.filter_map(|tool| Some((tool.text("name")?, headers::marked_arguments(&tool))));
         self.marked.lock().extend(learnt);
