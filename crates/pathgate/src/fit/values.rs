@@ -41,7 +41,11 @@ impl Fitter<'_> {
                 parts.iter().try_fold(TESTED, |fit, part| Some(fit.both(self.holds(part, value, shape)?)))
             }
             Matcher::OneOf(options) => {
-                options.iter().filter_map(|option| self.holds(option, value, shape)).min()
+                let fit = |option| self.holds(option, value, shape);
+                match shape.list.is_none().then(|| options.worth_trying(value, ty)).flatten() {
+                    Some(few) => few.filter_map(fit).min(),
+                    None => options.iter().filter_map(fit).min(),
+                }
             }
             Matcher::Equals(operand) => self.equals(operand, value, shape),
             Matcher::List(operands) => self.equals_list(operands, value, shape),

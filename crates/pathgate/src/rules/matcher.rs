@@ -5,7 +5,7 @@ use std::fmt;
 use globset::GlobMatcher;
 use regex::Regex;
 
-use super::{catalogue::Path, expression::Expression};
+use super::{catalogue::Path, expression::Expression, options::Options};
 use crate::{Text, Type, Value, wording::shown};
 
 #[derive(Clone, Debug)]
@@ -28,7 +28,7 @@ pub(crate) enum Matcher {
     /// Each element takes records of its own.
     Each(Box<Scope>),
     Fields(Vec<(Text, Matcher)>),
-    OneOf(Vec<Matcher>),
+    OneOf(Options),
     All(Vec<Matcher>),
     Typed(Type, Box<Matcher>),
     /// The value may be left unset.
@@ -72,7 +72,8 @@ impl Matcher {
     pub(crate) fn parts(&self) -> Vec<&Matcher> {
         match self {
             Self::Fields(fields) => fields.iter().map(|(_, matcher)| matcher).collect(),
-            Self::OneOf(parts) | Self::All(parts) => parts.iter().collect(),
+            Self::OneOf(options) => options.iter().collect(),
+            Self::All(parts) => parts.iter().collect(),
             Self::Typed(_, inner) | Self::Optional(inner) => vec![inner],
             _ => Vec::new(),
         }

@@ -6,6 +6,7 @@ pub(crate) mod expression;
 mod keys;
 mod load;
 pub(crate) mod matcher;
+mod options;
 mod problem;
 pub(crate) mod reference;
 mod schema;

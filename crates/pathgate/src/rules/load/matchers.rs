@@ -33,7 +33,7 @@ impl Vocabulary<'_> {
     /// After a problem the rules never compile, so what is returned then does not matter.
     pub(super) fn matcher(&self, at: At) -> Matcher {
         let matcher = if at.is_map() { self.keyed(at) } else { self.literal(at) };
-        matcher.unwrap_or(Matcher::OneOf(Vec::new()))
+        matcher.unwrap_or(Matcher::OneOf(Default::default()))
     }
 
     fn literal(&self, at: At) -> Option<Matcher> {
