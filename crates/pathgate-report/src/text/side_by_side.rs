@@ -104,7 +104,7 @@ fn call_cell(judged: &Judged, number: usize, call: &Call, decision: &Decision, r
     };
     lines.extend(styled(verdict_style(row.verdict), &verdict, room));
     if let (Some(approved), true) = (call.approved, is_stop(decision)) {
-        lines.push(paint(DIM, if approved { "a person approved it" } else { "a person refused it" }));
+        lines.push(paint(DIM, if approved { "a person approved it" } else { "it was not run" }));
     }
     if let Some(Outcome::Error(error)) = &call.outcome {
         lines.extend(styled(DIM, &format!("error: {}", printable(&shorten(error, VALUE_CHARS))), room));
