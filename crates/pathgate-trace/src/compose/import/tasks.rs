@@ -52,9 +52,13 @@ pub(super) fn read(record: Json, position: usize) -> Option<Result<Found, String
     })
 }
 
-/// Whether `import` would read the record. A bare `query` says too little.
+/// Whether `import` would find expected calls in the record, or say what is wrong with them.
 pub(crate) fn holds_tasks(record: Json) -> bool {
-    read(record, 0).is_some_and(|found| !matches!(found, Ok(Found::Turn(Task { calls: None, .. }))))
+    read(record, 0).is_some_and(|found| match found {
+        Ok(Found::Tasks(tasks)) => tasks.iter().any(|task| task.calls.is_some()),
+        Ok(Found::Turn(task)) => task.calls.is_some(),
+        Err(_) => true,
+    })
 }
 
 fn expected(call: Json) -> Result<Expected, String> {
