@@ -131,6 +131,7 @@ def test_the_log_is_listed_shown_replayed_and_pruned(service, command, rules, en
         "ann:hunter2@127.0.0.1/log",
         "host=127.0.0.1 password=hunter2",
         "Host=127.0.0.1;Password=hunter2",
+        "Server=127.0.0.1;Pwd=hunter2",
     ],
 )
 def test_a_mistyped_address_is_not_printed(command, rules, address):

@@ -27,10 +27,9 @@ pub fn without_password(text: &str) -> Option<String> {
         login[user..].match_indices(':').map(|(colon, _)| user + colon + 1).find(|start| !is_drive(start))
     });
     let lower = text.to_ascii_lowercase();
-    let mut values = lower
-        .match_indices("password")
-        .filter_map(|(at, key)| lower[at + key.len()..].trim_start().strip_prefix('='));
-    let keyed = values.next().map(|value| text.len() - value.len());
+    let keys = ["password", "pwd"].into_iter().flat_map(|key| lower.match_indices(key));
+    let values = keys.filter_map(|(at, key)| lower[at + key.len()..].trim_start().strip_prefix('='));
+    let keyed = values.map(|value| text.len() - value.len());
     let start = login.into_iter().chain(keyed).min()?;
     Some(format!("{}…", &text[..start]))
 }
