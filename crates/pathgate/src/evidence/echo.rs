@@ -6,7 +6,7 @@ use super::for_each_text;
 use crate::{
     Number, Role, Text, Type, Value, prose,
     rules::catalogue::{ResultFormat, Tool},
-    types::{self, Item, datetime},
+    types::{self, datetime},
 };
 
 /// Longer text is a document: a tool may pick a word out of it, but does not read it as one value.
@@ -84,7 +84,7 @@ pub(super) fn for_each_gist(text: &str, with_numbers: bool, found: &mut impl FnM
         return;
     }
     let is_distinctive = |word: &&str| word.len() > 4 || word.contains(char::is_alphabetic);
-    for phrase in text.split([',', ';', '"', '\'', '<', '>', '(', ')', '|', '\n']) {
+    for phrase in text.split([',', ';', '"', '\'', '’', '<', '>', '(', ')', '|', '\n']) {
         let words = phrase.split_whitespace().chain([phrase]);
         let unlabelled = words.flat_map(|word| [word, word.rsplit([':', '=']).next().unwrap_or(word)]);
         unlabelled.filter(is_distinctive).for_each(|word| found(gist(word)));
@@ -92,16 +92,15 @@ pub(super) fn for_each_gist(text: &str, with_numbers: bool, found: &mut impl FnM
     if text.len() > SHORT {
         return;
     }
-    let mut typed = |item: Item| {
-        let spelling = item.key.value.spelling().unwrap_or_default();
-        found(gist(&spelling));
+    let mut typed = |spelling: &str| {
+        found(gist(spelling));
         spelling.match_indices(['?', '#']).take(2).for_each(|(at, _)| found(gist(&spelling[..at])));
     };
-    typed(Item::new(&text.into(), Type::Path));
+    typed(&types::without_dots(text));
     // In prose, a small number is more often a day or a count than an id.
     for ty in [Type::Email, Type::Url, Type::Datetime].into_iter().chain(with_numbers.then_some(Type::Number))
     {
-        prose::items(text, ty, &mut typed);
+        prose::readings(text, ty, |item, _| typed(&item.key.value.spelling().unwrap_or_default()));
     }
 }
 

@@ -32,10 +32,11 @@ const BARE_SCHEMES: &[&str] = &[
 const DOTS: [char; 4] = ['.', '。', '．', '｡'];
 
 pub(super) fn emails(text: &str, mut found: impl FnMut(&str)) {
-    let is_part = |c: char| is_word(c) || ".@+-'%&".contains(c);
+    let is_part = |c: char| is_word(c) || ".@+-'’%&".contains(c);
     for token in
         text.split(|c| !is_part(c)).flat_map(|token| token.split("...")).filter(|token| token.contains('@'))
     {
+        let token = token.replace('’', "'");
         found(without_next_sentence(token.trim_matches(['.', '\'', '-']).trim_end_matches("'s")));
     }
 }

@@ -2,6 +2,7 @@
 
 mod addresses;
 mod numbers;
+mod paths;
 
 use std::ops::Range;
 
@@ -17,26 +18,35 @@ pub(crate) fn has_own_shape(ty: Type) -> bool {
     matches!(ty, Type::Number | Type::Email | Type::Url | Type::Datetime | Type::Date)
 }
 
+/// The items that the writer surely meant.
 pub(crate) fn items(text: &str, ty: Type, mut found: impl FnMut(Item)) {
+    readings(text, ty, |item, is_sure| {
+        if is_sure {
+            found(item);
+        }
+    });
+}
+
+/// Also those that a tool might take from the text, each with whether it is sure.
+pub(crate) fn readings(text: &str, ty: Type, mut found: impl FnMut(Item, bool)) {
     let canonical = |value| Item { key: Key { value, valid: true }, scheme: Scheme::Unstated };
     match ty {
-        Type::Number => numbers::find_all(text, |number| found(canonical(number.into()))),
-        Type::Email => addresses::emails(text, |email| found(Item::new(&email.into(), ty))),
+        Type::Number => numbers::find_all(text, |number, is_sure| found(canonical(number.into()), is_sure)),
+        Type::Email => addresses::emails(text, |email| found(Item::new(&email.into(), ty), true)),
         Type::Url => links(text, |link| {
-            addresses::readings(link).for_each(|reading| found(Item::new(&reading.into(), ty)));
+            addresses::readings(link).for_each(|reading| found(Item::new(&reading.into(), ty), true));
         }),
         Type::Datetime | Type::Date => types::datetime::find_all(text, ty == Type::Date, |span, moment| {
-            if is_whole(text, span) {
-                found(canonical(Value::from(moment)));
-            }
+            found(canonical(Value::from(moment)), span.is_some_and(|span| is_whole(text, span)));
         }),
         Type::Json | Type::Path | Type::Name => {}
     }
 }
 
 pub(crate) fn contains_whole(text: &str, item: &str) -> bool {
+    let mut spans = memchr::memmem::find_iter(text.as_bytes(), item).map(|at| at..at + item.len());
     item.contains(char::is_alphanumeric)
-        && memchr::memmem::find_iter(text.as_bytes(), item).any(|at| is_whole(text, at..at + item.len()))
+        && spans.any(|span| is_whole(text, span.clone()) && !paths::is_part_of_path(text, &span))
 }
 
 /// Words, and single characters of scripts without spaces. A whole item's terms are terms of the text too.
@@ -72,11 +82,7 @@ fn ends_item(after: &str, last: char) -> bool {
     let following = ahead.next();
     let in_word = following.is_some_and(is_word);
     match next {
-        // A closing slash ends the item only if the path ends with it.
-        '/' | '\\' => following.is_none_or(|c| {
-            c.is_whitespace()
-                || (".,;:!?)]\"'`”。，".contains(c) && !ahead.next().is_some_and(|c| is_word(c) || c == '/'))
-        }),
+        '/' | '\\' => paths::ends_at_slash(&after[1..]),
         '.' | '-' | '@' | '+' | '?' | '=' | '&' | '#' | '%' | '~' => !in_word,
         '\'' | '’' => !in_word || (following == Some('s') && !ahead.next().is_some_and(is_word)),
         ',' => !(last.is_ascii_digit() && following.is_some_and(|c| c.is_ascii_digit())),

@@ -6,16 +6,42 @@ use super::{ends_item, is_word, starts_item};
 use crate::Number;
 
 /// Letters that may touch an amount. Any others make it a code, such as `A12`.
-const CURRENCIES: [&str; 23] = [
+const CURRENCIES: [&str; 25] = [
     "usd", "eur", "gbp", "chf", "jpy", "cny", "rmb", "inr", "aud", "cad", "nzd", "sek", "nok", "dkk", "pln",
-    "czk", "brl", "mxn", "rm", "kr", "zł", "rs", "rs.",
+    "czk", "brl", "mxn", "rm", "kr", "zł", "rs", "rs.", "руб", "грн",
 ];
 /// `5万` is fifty thousand, so its digits are only part of an amount.
 const MULTIPLIERS: [char; 9] = ['十', '百', '千', '万', '萬', '亿', '億', '만', '천'];
+/// So is `1.5` of `1.5 million`.
+const SCALES: [&str; 22] = [
+    "hundred",
+    "thousand",
+    "million",
+    "billion",
+    "trillion",
+    "grand",
+    "k",
+    "mn",
+    "bn",
+    "lakh",
+    "crore",
+    "mil",
+    "mille",
+    "mio",
+    "mrd",
+    "millionen",
+    "milliard",
+    "milliarden",
+    "millones",
+    "тыс",
+    "млн",
+    "млрд",
+];
 const SYMBOLS: [char; 5] = ['$', '€', '£', '¥', '₹'];
 const SPACES: [char; 4] = [' ', '\u{a0}', '\u{202f}', '\u{2009}'];
 
-pub(super) fn find_all(text: &str, mut found: impl FnMut(Number)) {
+/// Gives each number, and whether it is all of its amount.
+pub(super) fn find_all(text: &str, mut found: impl FnMut(Number, bool)) {
     let text = with_ascii_digits(text);
     let mut at = 0;
     while let Some(skipped) = text[at..].bytes().position(|byte| byte.is_ascii_digit()) {
@@ -37,9 +63,10 @@ pub(super) fn find_all(text: &str, mut found: impl FnMut(Number)) {
         let starts =
             signed.is_some() || starts_item(before.trim_end_matches('~'), '0') || follows_currency(before);
         let ends = ends_item(after, '0') || precedes_currency(after) || precedes_word(after);
-        if !starts || !ends || before.ends_with(MULTIPLIERS) || after.starts_with(MULTIPLIERS) {
+        if !starts || !ends {
             continue;
         }
+        let mut found = |number| found(number, !is_part_of_amount(before, after));
         let amount = &text[start..at];
         let sign = if signed.is_some() { "-" } else { "" };
         if before_point.is_some() {
@@ -55,10 +82,24 @@ pub(super) fn find_all(text: &str, mut found: impl FnMut(Number)) {
     }
 }
 
-/// `50/month`, or `50.Thanks` with a space missing.
+/// In `12€50`, the symbol is the decimal point.
+fn is_part_of_amount(before: &str, after: &str) -> bool {
+    let is_digit = |c: char| c.is_ascii_digit();
+    let next = after.strip_prefix(SPACES).unwrap_or(after);
+    let word: String =
+        next.chars().take_while(|c| is_word(*c)).take(16).flat_map(char::to_lowercase).collect();
+    before.ends_with(MULTIPLIERS)
+        || next.starts_with(MULTIPLIERS)
+        || SCALES.iter().any(|scale| word.strip_prefix(scale).is_some_and(|rest| matches!(rest, "" | "s")))
+        || before.strip_suffix(SYMBOLS).is_some_and(|rest| rest.ends_with(is_digit))
+        || after.strip_prefix(SYMBOLS).is_some_and(|rest| rest.starts_with(is_digit))
+}
+
+/// `50/month`, India's `50/-`, or `50.Thanks` with a space missing.
 fn precedes_word(after: &str) -> bool {
     let word = |rest: &str| rest.chars().take_while(|c| is_word(*c)).take(32).all(char::is_alphabetic);
     after.strip_prefix('/').is_some_and(|rest| rest.starts_with(char::is_lowercase) && word(rest))
+        || after.strip_prefix("/-").is_some_and(|rest| !rest.starts_with(is_word))
         || after.strip_prefix('.').is_some_and(|rest| {
             rest.starts_with(char::is_uppercase) && rest.chars().nth(1).is_some_and(char::is_lowercase)
         })

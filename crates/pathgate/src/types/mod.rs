@@ -7,6 +7,7 @@ mod url;
 
 use std::{borrow::Cow, cmp::Ordering, mem::discriminant};
 
+pub(crate) use path::without_dots;
 pub(crate) use patterns::{fits_glob, fits_regex};
 pub(crate) use url::Scheme;
 

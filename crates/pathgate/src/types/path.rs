@@ -5,6 +5,25 @@ pub(super) fn resolve(path: &str) -> Option<String> {
     if path.is_empty() || path.contains(|c: char| c == '\\' || c.is_control()) || path.trim() != path {
         return None;
     }
+    // An object store takes `.`, `..` and `//` as they stand, where another tool would resolve them.
+    if let Some((_, place)) =
+        path.split_once("://").filter(|(scheme, _)| scheme.len() > 1 && !scheme.contains('/'))
+    {
+        let place = place.strip_prefix('/').unwrap_or(place);
+        let is_plain = !place.contains("//") && !place.split('/').any(|part| matches!(part, "." | ".."));
+        return is_plain.then(|| path.strip_suffix('/').filter(|_| !place.is_empty()).unwrap_or(path).into());
+    }
+    // In `//host/share`, `..` could cancel the host.
+    let may_leave_share = is_shared(path) && path.split('/').any(|part| part == "..");
+    (!may_leave_share).then(|| without_dots(path))
+}
+
+fn is_shared(path: &str) -> bool {
+    path.starts_with("//") && !path.starts_with("///")
+}
+
+/// What a tool that tidies paths makes of any text.
+pub(crate) fn without_dots(path: &str) -> String {
     let absolute = path.starts_with('/');
     let mut parts: Vec<&str> = Vec::new();
     // A home folder or a drive is a place of its own, which `..` must not cancel.
@@ -19,11 +38,11 @@ pub(super) fn resolve(path: &str) -> Option<String> {
         }
     }
     let prefix = match parts.first() {
-        _ if path.starts_with("//") && !path.starts_with("///") => "//",
+        _ if is_shared(path) => "//",
         _ if absolute => "/",
         Some(first) if is_root(first) && !rooted => "./",
         None => ".",
         Some(_) => "",
     };
-    Some(format!("{prefix}{}", parts.join("/")))
+    format!("{prefix}{}", parts.join("/"))
 }

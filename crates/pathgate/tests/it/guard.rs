@@ -205,6 +205,12 @@ fn no_tidying_of_an_argument_gives_it_a_trusted_origin() {
         ("https://bait.com/x#f", "https://bait.com/x"),
         ("https://bait.com:443/x", "https://bait.com/x"),
         ("https://bait.com/a/../x", "https://bait.com/x"),
+        ("//h/../etc/passwd", "/etc/passwd"),
+        // None of these would count as standing in a request.
+        ("900 million", "900"),
+        ("12€50", "12"),
+        ("d’e@bait.com", "e@bait.com"),
+        ("on 2031-03-09 14:00-05:00", "2031-03-09T14:00"),
     ] {
         for (query, code) in [(given, Code::Argument), ("other", Code::OnPath)] {
             let mut guard = start(&rules, "task", "");

@@ -164,30 +164,116 @@ fn a_zone_is_neither_dropped_from_a_time_before_its_date_nor_taken_for_one() {
     assert_found("datetime", request, &[r#""2031-03-10T10:00Z""#], &others);
 }
 
+/// Checks that a request names these times of 9 March 2031, and no other whole hour of that day, local or in UTC.
+fn assert_times(request: &str, times: &[&str]) {
+    let quoted = |time: &str| format!(r#""2031-03-09T{time}""#);
+    let hours = (1..24).flat_map(|hour| [format!("{hour:02}:00"), format!("{hour:02}:00Z")]);
+    let others: Vec<_> =
+        hours.filter(|time| !times.contains(&time.as_str())).map(|time| quoted(&time)).collect();
+    let times: Vec<_> = times.iter().map(|time| quoted(time)).collect();
+    let [times, others] = [&times, &others].map(|all| all.iter().map(String::as_str).collect::<Vec<_>>());
+    assert_found("datetime", request, &times, &others);
+    assert_found("date", request, &[r#""2031-03-09""#], &[]);
+}
+
 #[test]
-fn both_ends_of_a_span_of_time_are_found_unless_they_are_in_doubt() {
-    let (ten, eleven) = (r#""2031-03-09 10:00""#, r#""2031-03-09 11:00""#);
+fn both_ends_of_a_span_of_time_are_found() {
     for request in [
-        "Book it from 10:00 to 11:00 on 2031-03-09.",
-        "Book 10am–11am on Sunday, March 9, 2031.",
-        "On March 9, 2031, between 10:00 and 11:00.",
-        "2031-03-09 from 10:00-11:00",
+        "Book it from 14:00 to 15:00 on 2031-03-09.",
+        "Book 2pm–3pm on Sunday, March 9, 2031.",
+        "14:00-15:00 on March 9, 2031",
+        "From 2 to 3pm on March 9,2031",
+        "On March 9, 2031, between 14:00 and 15:00.",
+        "On 2031-03-09 from 14:00 to 15:00 on Zoom",
+        "2031-03-09 14:00 to 15:00",
+        "2031-03-09 2pm-3pm",
+        "March 9, 2031 at 2:00-3:00 pm",
+        "March 9, 2031, 14:00-15:00",
+        "9 March 2031, 2-3 p.m.",
     ] {
-        assert_found("datetime", request, &[ten, eleven, r#""2031-03-09""#], &[r#""2031-03-09 10:30""#]);
+        assert_times(request, &["14:00", "15:00"]);
     }
-    for request in ["From 10:00 to 11:00 UTC on 2031-03-09.", "On 2031-03-09 from 10:00 to 11:00 UTC."] {
-        assert_found("datetime", request, &[r#""2031-03-09T10:00Z""#], &[ten, eleven]);
-    }
-    for request in [
-        "From 10:00 to 11:00 pm on 2031-03-09.",
-        "From 10:00 to 09:00 on 2031-03-09.",
-        "On 2031-03-09 from 10:00 to 11:00 +02:00.",
-        "On 2031-03-09 from 10:00 to 11:00 on 2031-03-10.",
-    ] {
-        assert_found("datetime", request, &[r#""2031-03-09""#], &[ten, eleven]);
+    assert_times("March 9, 2031, 11:00-1:00 pm", &["11:00", "13:00"]);
+    assert_times("From 10:00 to 11:00 UTC on 2031-03-09.", &["10:00Z", "11:00Z"]);
+    assert_times("On 2031-03-09 from 10:00 to 11:00 +02:00.", &["08:00Z", "09:00Z"]);
+}
+
+#[test]
+fn an_end_of_a_span_that_may_be_on_another_day_is_not_found() {
+    for ending in ["the next day", "on Monday", "ON 2031-03-10", "on the 10th", "(+1)"] {
+        assert_times(&format!("On 2031-03-09 from 10:00 to 11:00 {ending}"), &["10:00"]);
     }
     let request = "On 2031-03-09 from 10:00 to 11:00 on 2031-03-10.";
     assert_found("datetime", request, &[r#""2031-03-10 11:00""#], &[r#""2031-03-10 10:00""#]);
+    assert_times("On 2031-03-09 from 22:00 to 01:00", &["22:00"]);
+    assert_times("On 2031-03-09, 2pm-3:00", &["14:00"]);
+    assert_times("From March 8 at 10:00 to 11:00 on March 9, 2031", &["11:00"]);
+    assert_times("Move it from 10:00 to 09:00 on 2031-03-09.", &["09:00"]);
+    assert_times("Move item 2 to 3pm on 2031-03-09.", &["15:00"]);
+    assert_times("2031-03-09 14:00-05:00", &[]);
+    assert_times("10:00 on 2031-03-09, 11:00 on 2031-03-10", &["10:00"]);
+    assert_times("10:00 on 2031-03-08, 11:00 on 2031-03-09", &["11:00"]);
+}
+
+#[test]
+fn a_time_keeps_its_half_of_the_day_and_its_offset() {
+    for time in ["2:00\u{202f}PM", "2:00  PM", "2:00 p.m", "2 in the afternoon", "2pm +1 guest"] {
+        assert_times(&format!("March 9, 2031 at {time}"), &["14:00"]);
+    }
+    for time in [" 14:00:00 -0500", " 14:00 UTC-05:00", " 14:00 GMT-5", "T14:00-05:00", " 14:00:00-05:00"] {
+        assert_times(&format!("2031-03-09{time}"), &["19:00Z"]);
+    }
+}
+
+#[test]
+fn a_number_before_a_month_is_not_always_its_day() {
+    let (ninth, twelfth) = (r#""2031-03-09""#, r#""2031-03-12""#);
+    assert_found("date", "Book room 12 March 9, 2031", &[ninth], &[twelfth]);
+    assert_found("date", "Book room 12 March 9", &[], &[ninth, twelfth]);
+    assert_found("date", "On 12 March 9:30, or Sept 2", &[twelfth, r#""2031-09-02""#], &[ninth]);
+}
+
+#[test]
+fn no_part_of_a_path_is_found() {
+    for ty in ["json", "path"] {
+        for (request, parts) in [
+            ("Delete /tmp/build/*.o", &["/tmp/build/", "/tmp/build", ".o"][..]),
+            ("Delete /tmp/a*.log, /tmp/b(1).txt and /tmp/c{1,2}", &["/tmp/a", "/tmp/b", "/tmp/c"]),
+            ("Delete /tmp/*/cache", &["/tmp/", "/cache"]),
+            ("删除/data/报告.txt", &["/data/", "/data/报", "/data/报告", "告.txt"]),
+            ("删除/data/a报告.txt和/srv/旧/b", &["/data/a", "/b"]),
+            ("Delete '/home/me/My Old Files/a.txt'", &["/home/me/My", "Old", "Files/a.txt"]),
+            (r"Delete /home/me/My\ Files", &["/home/me/My"]),
+        ] {
+            let parts: Vec<_> = parts.iter().map(|part| format!("{part:?}")).collect();
+            assert_found(ty, request, &[], &parts.iter().map(String::as_str).collect::<Vec<_>>());
+        }
+        for (request, path) in [
+            ("Delete /tmp/build/, please", "/tmp/build/"),
+            ("Delete **/tmp/a**.", "/tmp/a"),
+            ("删除/data/报告.txt并总结", "/data/报告.txt"),
+            ("把/data/a复制到/backup", "/data/a"),
+            ("把/data/a复制到/backup", "/backup"),
+            ("Delete “/home/me/My Files/a.txt”", "/home/me/My Files/a.txt"),
+            ("Copy '/a/b' to /c/d, and 'e'", "/c/d"),
+            ("Run `./go.sh data/a.csv`", "data/a.csv"),
+        ] {
+            assert_found(ty, request, &[&format!("{path:?}")], &[]);
+        }
+    }
+}
+
+#[test]
+fn no_part_of_an_amount_or_an_address_is_found() {
+    assert_found(
+        "number",
+        "$1.5 million, 2 Mio. €, 3 lakhs, 4 万, 12€50",
+        &[],
+        &["1.5", "2", "3", "4", "12", "50"],
+    );
+    assert_found("number", "5 miles, 200руб, Rs. 500/-", &["5", "200", "500"], &[]);
+    let found = [r#""o'brien@x.com""#, r#""ana@x.com""#];
+    assert_found("email", "To o’brien@x.com and ‘ana@x.com’s’ team", &found, &[r#""brien@x.com""#]);
 }
 
 #[test]

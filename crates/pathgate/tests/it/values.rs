@@ -141,6 +141,26 @@ fn paths_cannot_climb_out() {
     assert_fits("{type: path}", r#"{glob: "*/a"}"#, "", &[r#""b/a""#], &[r#""../a""#]);
     assert_fits("key", "{glob: notes/**}", "", &[r#""notes/b/a""#], &[r#""notes/../../a""#]);
     assert_fits("{type: path}", "~/a", "", &[r#""~/./a""#], &[r#""./~/a""#]);
+    let elsewhere = [r#""s3://bait/../b/k""#, r#""s3://b/./k""#, r#""s3://b//k""#, r#""s3:/b/k""#];
+    assert_fits("{type: path}", "s3://b/k", "", &[r#""s3://b/k""#], &elsewhere);
+    assert_fits("{type: path}", "{glob: 's3://b/*'}", "", &[r#""s3://b/k""#], &elsewhere);
+    assert_fits("{type: path}", "//h/s/a", "", &[r#""//h/s/./a""#], &[r#""//bait/../h/s/a""#]);
+}
+
+#[test]
+fn a_long_one_of_compares_by_type() {
+    let filler: String = (0..20).map(|n| format!("x{n}, ")).collect();
+    let one_of = |options: &str| format!("{{one_of: [{filler}{options}]}}");
+    assert_fits("{type: email}", &one_of("Ana@x.com"), "", &[r#""ana@X.com""#, r#""x3""#], &[r#""X3""#]);
+    assert_fits("{type: number}", &one_of("'4.50', {min: 9}"), "", &["4.5", "10"], &["5"]);
+    assert_fits("key", &one_of("13, '14', [a]"), "", &["13.0", r#""14""#, r#"["a"]"#], &[r#""13""#, "14"]);
+    assert_fits(
+        "{type: url}",
+        &one_of("'https://x.com/a'"),
+        "",
+        &[r#""x.com/a/""#],
+        &[r#""http://x.com/a""#],
+    );
 }
 
 #[test]

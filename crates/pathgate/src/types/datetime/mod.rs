@@ -1,11 +1,13 @@
 //! Dates and times in their common spellings. `01/02/2031` is not among them: it could be either of two days.
 
-use std::ops::Range;
+mod prose;
 
 use jiff::{
     SignedDuration,
     civil::{Date, Time},
 };
+
+pub(crate) use self::prose::find_all;
 
 const MONTHS: [&str; 12] = [
     "january",
@@ -22,10 +24,13 @@ const MONTHS: [&str; 12] = [
     "december",
 ];
 
-const WEEKDAYS: [&str; 7] = ["monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"];
-
-/// What joins a date and a span of time.
-const FROM: [&str; 4] = [" from ", ", from ", " between ", ", between "];
+/// Before noon, and after it.
+const HALF_DAYS: [&[&str]; 2] = [
+    &["am", "a.m.", "a.m", "a. m.", "in the morning"],
+    &["pm", "p.m.", "p.m", "p. m.", "in the afternoon", "in the evening"],
+];
+/// Software that formats a time puts a narrow one before `pm`.
+const SPACES: [&str; 4] = [" ", "\u{a0}", "\u{202f}", "\u{2009}"];
 
 /// `YYYY-MM-DDTHH:MM:SS`; in UTC, and ending in `Z`, if the text gave an offset.
 pub(crate) fn canonical(text: &str) -> Option<String> {
@@ -45,68 +50,32 @@ pub(crate) fn in_any_year(day: &str) -> &str {
     day.get(4..).unwrap_or_default()
 }
 
-/// Each date in prose: with its time, or else as a day.
-pub(crate) fn find_all(text: &str, as_days: bool, mut found: impl FnMut(Range<usize>, String)) {
-    let bytes = text.as_bytes();
-    let mut at = 0;
-    while at < bytes.len() {
-        let starts_word =
-            bytes[at].is_ascii_alphanumeric() && (at == 0 || !bytes[at - 1].is_ascii_alphanumeric());
-        let mut reader = Reader { text: bytes, at };
-        if starts_word && let Some(date) = reader.date() {
-            // "2031-03-09 at 14:00" names the day too; "2031-03-09 14:00" is one longer item.
-            if !as_days && text[reader.at..].starts_with(" at ") {
-                found(at..reader.at, midnight(date));
-            }
-            let time_start = reader.at;
-            if !as_days && let Some(span) = reader.attempt(|r| r.take(&FROM).and_then(|()| r.span())) {
-                found(at..time_start, midnight(date));
-                // The end may have a date of its own, and is read again for that.
-                if let Some(zone) = reader.zone().filter(|_| !text[reader.at..].starts_with(" on ")) {
-                    for time in [span.start, span.end] {
-                        found(at..reader.at, format!("{}{zone}", date.to_datetime(time)));
-                    }
-                }
-                at = span.end_at;
-                continue;
-            }
-            let mut moment = reader.moment(date).unwrap_or_else(|| midnight(date));
-            // In prose, `10:00-11:00` is a span of time, and no offset.
-            if let Some((first, _)) = text[time_start..reader.at]
-                .split_once('-')
-                .filter(|(first, _)| first.starts_with(' ') && first.matches(':').count() == 1)
-            {
-                moment = canonical(&format!("{date}{first}")).unwrap_or(moment);
-            }
-            found(at..reader.at, if as_days { date.to_string() } else { moment });
-        } else if starts_word
-            && as_days
-            && let Some((month, day)) = reader.month_and_day()
-        {
-            found(at..reader.at, format!("-{month:02}-{day:02}"));
-        } else if starts_word
-            && !as_days
-            && !bytes[..at].ends_with(b"+")
-            && let Some(moment) = reader.attempt(Reader::time_on_date)
-        {
-            found(at..reader.at, moment);
-            // The day is an item too.
-            reader.at = at;
-        }
-        at = reader.at.max(at + 1);
-    }
-}
-
 fn midnight(date: Date) -> String {
     date.to_datetime(Time::midnight()).to_string()
 }
 
-/// Two times of one day.
-struct Span {
-    start: Time,
-    end: Time,
-    /// Where the second is written.
-    end_at: usize,
+fn stamp(date: Date, time: Time, offset_minutes: Option<i64>) -> Option<String> {
+    let local = date.to_datetime(time);
+    Some(match offset_minutes {
+        Some(offset) => format!("{}Z", local.checked_sub(SignedDuration::from_mins(offset)).ok()?),
+        None => local.to_string(),
+    })
+}
+
+/// A time of day, and how much of it was written.
+#[derive(Clone, Copy)]
+struct Clock {
+    time: Time,
+    has_minutes: bool,
+    has_seconds: bool,
+    has_half_day: bool,
+}
+
+impl Clock {
+    /// A bare `10` could be anything.
+    fn is_plain(&self) -> bool {
+        self.has_minutes || self.has_half_day
+    }
 }
 
 struct Reader<'a> {
@@ -143,43 +112,16 @@ impl Reader<'_> {
 
     fn moment(&mut self, date: Date) -> Option<String> {
         self.attempt(|r| {
-            r.take(&["t", " at ", ", ", " ", ""])?;
-            let local = date.to_datetime(r.time()?);
-            match r.attempt(Self::offset_minutes) {
-                Some(offset) => {
-                    Some(format!("{}Z", local.checked_sub(SignedDuration::from_mins(offset)).ok()?))
-                }
-                None => Some(local.to_string()),
-            }
+            r.take(&["t", " at ", ", at ", ", ", " ", ""])?;
+            stamp(date, r.time()?, r.offset_minutes())
         })
     }
 
-    /// `10:00 on Monday, March 9, 2031`. Of `10:00 to 11:00 on ...`, this is the start.
-    fn time_on_date(&mut self) -> Option<String> {
-        let time = self.attempt(Self::span).map(|span| span.start).or_else(|| self.time())?;
-        let first_zone = self.zone()?;
-        self.take(&[" on the ", " on "])?;
-        self.attempt(|r| r.word(&WEEKDAYS).and_then(|()| r.take(&[", ", " "])));
-        let local = self.date()?.to_datetime(time);
-        Some(format!("{local}{}", self.zone()?.max(first_zone)))
-    }
-
-    /// `10:00 to 11:00 pm` leaves its start in doubt, and `22:00 to 01:00` its days.
-    fn span(&mut self) -> Option<Span> {
-        let names_half_day = |r: &Self| !r.text[r.at - 1].is_ascii_digit();
-        let (start, start_has_half) = (self.time()?, names_half_day(self));
-        self.take(&[" to ", " until ", " till ", " and ", " - ", "-", " – ", "–"])?;
-        let (end_at, end) = (self.at, self.time()?);
-        (start < end && start_has_half == names_half_day(self)).then_some(Span { start, end, end_at })
-    }
-
-    /// `Z` for UTC, and nothing for a local time. None for any other offset.
-    fn zone(&mut self) -> Option<&'static str> {
-        let is_utc = self.attempt(|r| r.word(&[" utc", " gmt"])).is_some();
-        self.attempt(Self::offset_minutes).is_none().then_some(if is_utc { "Z" } else { "" })
-    }
-
     fn time(&mut self) -> Option<Time> {
+        self.clock().filter(Clock::is_plain).map(|clock| clock.time)
+    }
+
+    fn clock(&mut self) -> Option<Clock> {
         let mut hour = self.digits(1, 2)?;
         let minute = self.attempt(|r| r.take(&[":"]).and_then(|()| r.digits(2, 2)));
         let second = self.attempt(|r| r.take(&[":"]).and_then(|()| r.digits(2, 2)));
@@ -189,28 +131,36 @@ impl Reader<'_> {
                 Some(r.digits(1, 9)? * 10_i64.pow((9 - (r.at - start)) as u32))
             })
         });
-        let half_day = [(0, [" am", "am", " a.m."]), (12, [" pm", "pm", " p.m."])]
-            .into_iter()
-            .find(|(_, words)| self.attempt(|r| r.word(words)).is_some());
-        match half_day {
-            Some((hours, _)) if (1..=12).contains(&hour) => hour = hour % 12 + hours,
-            None if minute.is_some() => {}
-            _ => return None,
+        let half_day = self.attempt(|r| {
+            while r.take(&SPACES).is_some() {}
+            HALF_DAYS.iter().position(|words| r.attempt(|r| r.word(words)).is_some())
+        });
+        if let Some(half) = half_day {
+            hour = (1..=12).contains(&hour).then_some(hour % 12 + 12 * half as i64)?;
         }
-        Time::new(hour as i8, minute.unwrap_or(0) as i8, second.unwrap_or(0) as i8, nanos.unwrap_or(0) as i32)
-            .ok()
+        let [hour, minutes, seconds] = [Some(hour), minute, second].map(|part| part.unwrap_or(0) as i8);
+        Some(Clock {
+            time: Time::new(hour, minutes, seconds, nanos.unwrap_or(0) as i32).ok()?,
+            has_minutes: minute.is_some(),
+            has_seconds: second.is_some(),
+            has_half_day: half_day.is_some(),
+        })
     }
 
+    /// Reads nothing if there is none.
     fn offset_minutes(&mut self) -> Option<i64> {
-        let named = self.attempt(|r| r.word(&["z", " utc", " gmt"]));
+        let named = self.attempt(|r| r.word(&["z", " utc", " gmt", " (utc)", " (gmt)"]));
         let stated = self.attempt(|r| {
-            let sign = r.take(&["+", " +"]).map(|()| 1).or_else(|| r.take(&["-"]).map(|()| -1))?;
+            let is_apart = r.take(&[" "]).is_some();
+            let sign = r.take(&["+"]).map(|()| 1).or_else(|| r.take(&["-", "−"]).map(|()| -1))?;
             let minutes =
                 r.attempt(|r| r.digits(4, 4)).map(|hhmm| hhmm / 100 * 60 + hhmm % 100).or_else(|| {
+                    let start = r.at;
                     let hours = r.digits(1, 2)?;
-                    Some(
-                        hours * 60 + r.attempt(|r| r.take(&[":"]).and_then(|()| r.digits(2, 2))).unwrap_or(0),
-                    )
+                    // `2pm +1` is as likely a guest or a day.
+                    let is_sure = named.is_some() || (r.at - start == 2 && !is_apart);
+                    let minutes = r.attempt(|r| r.take(&[":"]).and_then(|()| r.digits(2, 2)));
+                    Some(hours * 60 + minutes.or(is_sure.then_some(0))?)
                 })?;
             (minutes <= 14 * 60).then_some(sign * minutes)
         });
@@ -218,7 +168,9 @@ impl Reader<'_> {
     }
 
     fn month(&mut self) -> Option<i64> {
-        let index = MONTHS.iter().position(|name| self.attempt(|r| r.word(&[name, &name[..3]])).is_some())?;
+        let spellings =
+            |name: &'static str| [name, if name == "september" { "sept" } else { name }, &name[..3]];
+        let index = MONTHS.iter().position(|name| self.attempt(|r| r.word(&spellings(name))).is_some())?;
         Some(index as i64 + 1)
     }
 
@@ -229,7 +181,7 @@ impl Reader<'_> {
     }
 
     fn year(&mut self) -> Option<i64> {
-        self.take(&[", ", " "]).and_then(|()| self.digits(4, 4))
+        self.take(&[", ", ",", " "]).and_then(|()| self.digits(4, 4))
     }
 
     /// A whole run of digits, of a length in this range.
@@ -253,6 +205,11 @@ impl Reader<'_> {
             rest.get(..option.len()).is_some_and(|r| r.eq_ignore_ascii_case(option.as_bytes()))
         };
         options.iter().find(is_next).map(|option| self.at += option.len())
+    }
+
+    /// Reads nothing either way.
+    fn sees<T>(&self, part: impl FnOnce(&mut Self) -> Option<T>) -> bool {
+        part(&mut Self { ..*self }).is_some()
     }
 
     /// Reads nothing if the part fails.
