@@ -117,6 +117,8 @@ def kinds_of_rule() -> None:
         row(f"`check` with {what}, over {count:,} records", checking(lambda: warm(rules, count), calls))  # noqa: B023
     rules = paying({"to": ACCOUNT, "amount": {"max": "$bills.total"}})
     row("`check` with a bound, over 10,000 records", checking(lambda: warm(rules, 10_000), calls))
+    rules = paying({"to": {"one_of": [ACCOUNT, *(f"N{number}" for number in range(9999))]}})
+    row("`check` with `one_of`, of 10,000 literals", checking(lambda: warm(rules, 10), calls))
     rules = paying({"to": ACCOUNT})
     denied = lambda: rules.start("pay").check("pay", {"to": OTHER_ACCOUNT, "amount": 1})  # noqa: E731
     row("`reason` of a denial", timed(denied, lambda decision: [decision.reason for _ in range(1000)]) / 1000)

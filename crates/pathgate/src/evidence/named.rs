@@ -209,6 +209,9 @@ impl Preparation<'_> {
             Matcher::Where(expression) => {
                 expression.named_steps().for_each(|step| _ = self.table(base + step, &[]))
             }
+            Matcher::OneOf(options) => {
+                options.others().for_each(|option| self.matcher(option, ty, picks, base))
+            }
             other => other.parts().into_iter().for_each(|part| self.matcher(part, ty, picks, base)),
         }
     }

@@ -58,7 +58,12 @@ impl<'a> Fitter<'a> {
             (Matcher::Optional(inner), _) => inside(inner),
             (Matcher::Typed(ty, inner), _) => self.candidates(inner, value, Shape { ty: *ty, ..shape }, of),
             (Matcher::All(parts), _) => Candidates::for_all(parts.iter().map(inside)),
-            (Matcher::OneOf(options), _) => Candidates::for_any(options.iter().map(inside)),
+            (Matcher::OneOf(options), _) => {
+                // A literal needs no row.
+                let literals =
+                    (options.others().len() < options.len()).then(|| Candidates::Useful(SmallVec::new()));
+                Candidates::for_any(options.others().map(inside).chain(literals))
+            }
             (Matcher::Fields(_), _) if shape.list.is_some() => Candidates::All,
             (Matcher::Fields(fields), _) => Candidates::for_all(fields.iter().filter_map(|(name, inner)| {
                 Some(self.candidates(

@@ -13,6 +13,8 @@ const FEW_OPTIONS: usize = 8;
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Options {
     all: Vec<Matcher>,
+    /// The places of those that are no plain literal.
+    others: Vec<usize>,
     /// Made when first needed, since the type comes from the argument.
     index: OnceLock<Box<Index>>,
 }
@@ -21,7 +23,6 @@ pub(crate) struct Options {
 struct Index {
     ty: Type,
     by_literal: HashMap<Value, Vec<usize>>,
-    others: Vec<usize>,
 }
 
 impl Options {
@@ -30,26 +31,36 @@ impl Options {
         let index = (self.all.len() > FEW_OPTIONS).then(|| self.index.get_or_init(|| self.index(ty).into()));
         let index = index.filter(|index| index.ty == ty)?;
         let literals = index.by_literal.get(&*types::canonical(value, ty)).into_iter().flatten();
-        Some(literals.chain(&index.others).map(|at| &self.all[*at]))
+        Some(literals.map(|at| &self.all[*at]).chain(self.others()))
+    }
+
+    /// All but the plain literals.
+    pub(crate) fn others(&self) -> impl ExactSizeIterator<Item = &Matcher> {
+        self.others.iter().map(|at| &self.all[*at])
     }
 
     fn index(&self, ty: Type) -> Index {
-        let mut index = Index { ty, by_literal: HashMap::default(), others: Vec::new() };
-        for (at, option) in self.all.iter().enumerate() {
-            match option {
-                Matcher::Equals(Operand::Literal(literal @ (Value::Text(_) | Value::Number(_)))) => {
-                    index.by_literal.entry(types::canonical(literal, ty).into_owned()).or_default().push(at);
-                }
-                _ => index.others.push(at),
-            }
+        let mut by_literal: HashMap<_, Vec<_>> = HashMap::default();
+        for (at, literal) in self.all.iter().enumerate().filter_map(|(at, it)| Some((at, plain_literal(it)?)))
+        {
+            by_literal.entry(types::canonical(literal, ty).into_owned()).or_default().push(at);
         }
-        index
+        Index { ty, by_literal }
+    }
+}
+
+fn plain_literal(option: &Matcher) -> Option<&Value> {
+    match option {
+        Matcher::Equals(Operand::Literal(literal @ (Value::Text(_) | Value::Number(_)))) => Some(literal),
+        _ => None,
     }
 }
 
 impl FromIterator<Matcher> for Options {
     fn from_iter<I: IntoIterator<Item = Matcher>>(options: I) -> Self {
-        Self { all: options.into_iter().collect(), index: OnceLock::new() }
+        let all: Vec<_> = options.into_iter().collect();
+        let others = (0..all.len()).filter(|at| plain_literal(&all[*at]).is_none()).collect();
+        Self { all, others, index: OnceLock::new() }
     }
 }
 
