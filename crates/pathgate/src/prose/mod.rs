@@ -4,13 +4,13 @@ mod addresses;
 mod numbers;
 mod paths;
 
-use std::ops::Range;
+use std::{borrow::Cow, ops::Range};
 
 pub(crate) use addresses::links;
 
 use crate::{
     Type, Value,
-    types::{self, Item, Key, Scheme},
+    types::{self, Item, Key, SPACES, Scheme},
 };
 
 /// Whether items of this type can be picked out of prose. For the others, [`contains_whole`] looks for a given one.
@@ -36,9 +36,12 @@ pub(crate) fn readings(text: &str, ty: Type, mut found: impl FnMut(Item, bool)) 
         Type::Url => links(text, |link| {
             addresses::readings(link).for_each(|reading| found(Item::new(&reading.into(), ty), true));
         }),
-        Type::Datetime | Type::Date => types::datetime::find_all(text, ty == Type::Date, |span, moment| {
-            found(canonical(Value::from(moment)), span.is_some_and(|span| is_whole(text, span)));
-        }),
+        Type::Datetime | Type::Date => {
+            let text = with_single_spaces(text);
+            types::datetime::find_all(&text, ty == Type::Date, |span, moment| {
+                found(canonical(Value::from(moment)), span.is_some_and(|span| is_whole(&text, span)));
+            });
+        }
         Type::Json | Type::Path | Type::Name => {}
     }
 }
@@ -52,6 +55,14 @@ pub(crate) fn contains_whole(text: &str, item: &str) -> bool {
 /// Words, and single characters of scripts without spaces. A whole item's terms are terms of the text too.
 pub(crate) fn index_terms(text: &str) -> impl Iterator<Item = &str> {
     text.split(|c| !is_word(c)).filter(|word| !word.is_empty()).chain(text.matches(is_unspaced))
+}
+
+/// A pasted date often has a space that does not break.
+fn with_single_spaces(text: &str) -> Cow<'_, str> {
+    if text.is_ascii() && !text.contains("  ") {
+        return text.into();
+    }
+    text.split(SPACES).filter(|word| !word.is_empty()).collect::<Vec<_>>().join(" ").into()
 }
 
 fn is_whole(text: &str, span: Range<usize>) -> bool {

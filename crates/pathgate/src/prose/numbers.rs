@@ -3,13 +3,15 @@
 use std::borrow::Cow;
 
 use super::{ends_item, is_word, starts_item};
-use crate::Number;
+use crate::{Number, types::SPACES};
 
 /// Letters that may touch an amount. Any others make it a code, such as `A12`.
 const CURRENCIES: [&str; 25] = [
     "usd", "eur", "gbp", "chf", "jpy", "cny", "rmb", "inr", "aud", "cad", "nzd", "sek", "nok", "dkk", "pln",
     "czk", "brl", "mxn", "rm", "kr", "zł", "rs", "rs.", "руб", "грн",
 ];
+const DOT_CURRENCIES: [&str; 11] =
+    ["€", "eur", "euro", "euros", "kr", "dkk", "nok", "sek", "zł", "r$", "brl"];
 /// `5万` is fifty thousand, so its digits are only part of an amount.
 const MULTIPLIERS: [char; 9] = ['十', '百', '千', '万', '萬', '亿', '億', '만', '천'];
 /// So is `1.5` of `1.5 million`.
@@ -38,7 +40,6 @@ const SCALES: [&str; 22] = [
     "млрд",
 ];
 const SYMBOLS: [char; 5] = ['$', '€', '£', '¥', '₹'];
-const SPACES: [char; 4] = [' ', '\u{a0}', '\u{202f}', '\u{2009}'];
 
 /// Gives each number, and whether it is all of its amount.
 pub(super) fn find_all(text: &str, mut found: impl FnMut(Number, bool)) {
@@ -73,7 +74,7 @@ pub(super) fn find_all(text: &str, mut found: impl FnMut(Number, bool)) {
             Number::parse(&format!("{sign}0.{amount}")).into_iter().for_each(&mut found);
             continue;
         }
-        match read(amount, sign) {
+        match read(amount, sign, groups_by_dots(before, after)) {
             Some(number) => found(number),
             // No amount is written `3,4,5`, so it is a list.
             None if signed.is_none() => amount.split(',').filter_map(Number::parse).for_each(&mut found),
@@ -137,13 +138,30 @@ fn length_of_amount(text: &str) -> usize {
     end
 }
 
-/// A lone `.` is a decimal point. A lone `,` groups thousands if three digits follow, else it is a decimal comma.
-fn read(amount: &str, sign: &str) -> Option<Number> {
+/// Whether the amount is in a currency whose users write `1.200` for twelve hundred. A rate may have three decimals.
+fn groups_by_dots(before: &str, after: &str) -> bool {
+    let before = before.strip_suffix(SPACES).unwrap_or(before);
+    let after = after.strip_prefix(",-").unwrap_or(after);
+    let after = after.strip_prefix(SPACES).unwrap_or(after);
+    let rest = DOT_CURRENCIES.iter().find_map(|name| {
+        let start = before.len().checked_sub(name.len()).and_then(|at| before.split_at_checked(at));
+        let leads =
+            start.is_some_and(|(rest, end)| end.eq_ignore_ascii_case(name) && !rest.ends_with(is_word));
+        let follows = after.split_at_checked(name.len());
+        let follows =
+            follows.filter(|(start, rest)| start.eq_ignore_ascii_case(name) && !rest.starts_with(is_word));
+        follows.map(|(_, rest)| rest).or(leads.then_some(after))
+    });
+    rest.is_some_and(|rest| !rest.starts_with('/'))
+}
+
+/// A lone `,` groups thousands if three digits follow, else it is a decimal comma. A lone `.` does so only `by_dots`.
+fn read(amount: &str, sign: &str, by_dots: bool) -> Option<Number> {
     let last_mark = amount.char_indices().rev().find(|(_, c)| !c.is_ascii_digit());
     let (whole, fraction) = match last_mark {
         Some((at, mark @ ('.' | ','))) if !amount[..at].contains(mark) => {
             let (whole, fraction) = (&amount[..at], &amount[at + 1..]);
-            let groups = mark == ',' && fraction.len() == 3 && whole.len() <= 3 && whole != "0";
+            let groups = (mark == ',' || by_dots) && fraction.len() == 3 && whole.len() <= 3 && whole != "0";
             if groups { (amount, "0") } else { (whole, fraction) }
         }
         _ => (amount, "0"),

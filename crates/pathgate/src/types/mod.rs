@@ -13,6 +13,9 @@ pub(crate) use url::Scheme;
 
 use crate::{ListKind, Number, Text, Type, Value};
 
+/// Software that formats an amount or a time uses the narrow ones.
+pub(crate) const SPACES: [char; 4] = [' ', '\u{a0}', '\u{202f}', '\u{2009}'];
+
 /// A value with its spelling removed.
 #[derive(Clone, Debug)]
 pub(crate) struct Item {

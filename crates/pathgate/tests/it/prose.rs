@@ -226,6 +226,25 @@ fn a_time_keeps_its_half_of_the_day_and_its_offset() {
 }
 
 #[test]
+fn a_pasted_date_is_found_with_its_year() {
+    for request in ["March\u{a0}9,\u{a0}2031", "March  9, 2031", "March the 9th of 2031", "2031년 3월 9일에"]
+    {
+        assert_found("date", request, &[r#""2031-03-09""#], &[r#""2035-03-09""#]);
+    }
+}
+
+#[test]
+fn a_lone_dot_groups_thousands_only_in_currencies_that_are_written_so() {
+    for request in ["1.200 €", "€1.200", "1.200,- €", "1.200 Euro.", "EUR 1.200", "1.200kr", "R$ 1.200"]
+    {
+        assert_found("number", request, &["1200"], &["1.2"]);
+    }
+    for request in ["$1.200", "1.200 kg", "1.200 €/l", "€1.200/l", "1.20 €", "1.200 European"] {
+        assert_found("number", request, &["1.2"], &["1200"]);
+    }
+}
+
+#[test]
 fn a_number_before_a_month_is_not_always_its_day() {
     let (ninth, twelfth) = (r#""2031-03-09""#, r#""2031-03-12""#);
     assert_found("date", "Book room 12 March 9, 2031", &[ninth], &[twelfth]);

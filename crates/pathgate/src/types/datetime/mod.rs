@@ -8,6 +8,7 @@ use jiff::{
 };
 
 pub(crate) use self::prose::find_all;
+use super::SPACES;
 
 const MONTHS: [&str; 12] = [
     "january",
@@ -24,13 +25,14 @@ const MONTHS: [&str; 12] = [
     "december",
 ];
 
+/// What follows the year, the month and the day.
+const DATE_MARKS: [[&str; 3]; 5] =
+    [["-", "-", ""], ["/", "/", ""], ["年", "月", "日"], ["년 ", "월 ", "일"], ["년", "월", "일"]];
 /// Before noon, and after it.
 const HALF_DAYS: [&[&str]; 2] = [
     &["am", "a.m.", "a.m", "a. m.", "in the morning"],
     &["pm", "p.m.", "p.m", "p. m.", "in the afternoon", "in the evening"],
 ];
-/// Software that formats a time puts a narrow one before `pm`.
-const SPACES: [&str; 4] = [" ", "\u{a0}", "\u{202f}", "\u{2009}"];
 
 /// `YYYY-MM-DDTHH:MM:SS`; in UTC, and ending in `Z`, if the text gave an offset.
 pub(crate) fn canonical(text: &str) -> Option<String> {
@@ -88,9 +90,8 @@ impl Reader<'_> {
         let date = |year, month, day| Date::new(year as i16, month as i8, day as i8).ok();
         let numeric = self.attempt(|r| {
             let year = r.digits(4, 4)?;
-            let [before_month, before_day, after] = [["-", "-", ""], ["/", "/", ""], ["年", "月", "日"]]
-                .into_iter()
-                .find(|marks| r.text[r.at..].starts_with(marks[0].as_bytes()))?;
+            let [before_month, before_day, after] =
+                DATE_MARKS.into_iter().find(|marks| r.text[r.at..].starts_with(marks[0].as_bytes()))?;
             let month = r.take(&[before_month]).and_then(|()| r.digits(1, 2))?;
             let day = r.take(&[before_day]).and_then(|()| r.digits(1, 2))?;
             r.take(&[after]).and_then(|()| date(year, month, day))
@@ -101,7 +102,8 @@ impl Reader<'_> {
     }
 
     fn month_and_day(&mut self) -> Option<(i64, i64)> {
-        let month_first = self.attempt(|r| Some((r.month()?, r.take(&[" ", ". "]).and_then(|()| r.day())?)));
+        let month_first =
+            self.attempt(|r| Some((r.month()?, r.take(&[" the ", " ", ". "]).and_then(|()| r.day())?)));
         month_first.or_else(|| {
             self.attempt(|r| {
                 let day = r.day()?;
@@ -132,7 +134,7 @@ impl Reader<'_> {
             })
         });
         let half_day = self.attempt(|r| {
-            while r.take(&SPACES).is_some() {}
+            while SPACES.iter().any(|space| r.take(&[space.encode_utf8(&mut [0; 4])]).is_some()) {}
             HALF_DAYS.iter().position(|words| r.attempt(|r| r.word(words)).is_some())
         });
         if let Some(half) = half_day {
@@ -181,7 +183,7 @@ impl Reader<'_> {
     }
 
     fn year(&mut self) -> Option<i64> {
-        self.take(&[", ", ",", " "]).and_then(|()| self.digits(4, 4))
+        self.take(&[", ", ",", " of ", " "]).and_then(|()| self.digits(4, 4))
     }
 
     /// A whole run of digits, of a length in this range.
