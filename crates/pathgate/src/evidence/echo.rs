@@ -84,7 +84,7 @@ pub(super) fn for_each_gist(text: &str, with_numbers: bool, found: &mut impl FnM
         return;
     }
     let is_distinctive = |word: &&str| word.len() > 4 || word.contains(char::is_alphabetic);
-    for phrase in text.split([',', ';', '"', '\'', '’', '<', '>', '(', ')', '|', '\n']) {
+    for phrase in text.split([',', ';', '"', '\'', '<', '>', '(', ')', '|', '\n']) {
         let words = phrase.split_whitespace().chain([phrase]);
         let unlabelled = words.flat_map(|word| [word, word.rsplit([':', '=']).next().unwrap_or(word)]);
         unlabelled.filter(is_distinctive).for_each(|word| found(gist(word)));

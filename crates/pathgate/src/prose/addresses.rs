@@ -31,13 +31,19 @@ const BARE_SCHEMES: &[&str] = &[
 /// Browsers take all of these for the dot in a host.
 const DOTS: [char; 4] = ['.', '。', '．', '｡'];
 
-pub(super) fn emails(text: &str, mut found: impl FnMut(&str)) {
+/// Gives each address, and whether it is all of what was written.
+pub(super) fn emails(text: &str, mut found: impl FnMut(&str, bool)) {
     let is_part = |c: char| is_word(c) || ".@+-'’%&".contains(c);
     for token in
         text.split(|c| !is_part(c)).flat_map(|token| token.split("...")).filter(|token| token.contains('@'))
     {
         let token = token.replace('’', "'");
-        found(without_next_sentence(token.trim_matches(['.', '\'', '-']).trim_end_matches("'s")));
+        // No host has an apostrophe, so one there starts a suffix: `ana@example.com's`.
+        let host = token.find('@').unwrap_or(0);
+        let end = token[host..].find('\'').map_or(token.len(), |at| host + at);
+        let address = without_next_sentence(token[..end].trim_matches(['.', '\'', '-']));
+        found(address, true);
+        address.rsplit_once('\'').into_iter().for_each(|(_, ending)| found(ending, false));
     }
 }
 

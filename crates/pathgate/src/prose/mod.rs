@@ -32,7 +32,7 @@ pub(crate) fn readings(text: &str, ty: Type, mut found: impl FnMut(Item, bool)) 
     let canonical = |value| Item { key: Key { value, valid: true }, scheme: Scheme::Unstated };
     match ty {
         Type::Number => numbers::find_all(text, |number, is_sure| found(canonical(number.into()), is_sure)),
-        Type::Email => addresses::emails(text, |email| found(Item::new(&email.into(), ty), true)),
+        Type::Email => addresses::emails(text, |email, is_sure| found(Item::new(&email.into(), ty), is_sure)),
         Type::Url => links(text, |link| {
             addresses::readings(link).for_each(|reading| found(Item::new(&reading.into(), ty), true));
         }),

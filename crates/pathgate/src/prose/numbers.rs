@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use super::{ends_item, is_word, starts_item};
+use super::{ends_item, is_unspaced, is_word, starts_item};
 use crate::{Number, types::SPACES};
 
 /// Letters that may touch an amount. Any others make it a code, such as `A12`.
@@ -10,19 +10,21 @@ const CURRENCIES: [&str; 25] = [
     "usd", "eur", "gbp", "chf", "jpy", "cny", "rmb", "inr", "aud", "cad", "nzd", "sek", "nok", "dkk", "pln",
     "czk", "brl", "mxn", "rm", "kr", "zł", "rs", "rs.", "руб", "грн",
 ];
-const DOT_CURRENCIES: [&str; 11] =
-    ["€", "eur", "euro", "euros", "kr", "dkk", "nok", "sek", "zł", "r$", "brl"];
+/// Their users write `1.200` for twelve hundred.
+const DOT_CURRENCIES: [&str; 17] = [
+    "€", "eur", "euro", "euros", "kr", "kroner", "kronor", "dkk", "nok", "sek", "kč", "czk", "zł", "pln",
+    "r$", "brl", "reais",
+];
+const PER: [&str; 5] = ["/", "per ", "pro ", "je ", "each"];
 /// `5万` is fifty thousand, so its digits are only part of an amount.
 const MULTIPLIERS: [char; 9] = ['十', '百', '千', '万', '萬', '亿', '億', '만', '천'];
 /// So is `1.5` of `1.5 million`.
-const SCALES: [&str; 22] = [
+const SCALES: [&str; 20] = [
     "hundred",
     "thousand",
     "million",
     "billion",
     "trillion",
-    "grand",
-    "k",
     "mn",
     "bn",
     "lakh",
@@ -67,18 +69,29 @@ pub(super) fn find_all(text: &str, mut found: impl FnMut(Number, bool)) {
         if !starts || !ends {
             continue;
         }
-        let mut found = |number| found(number, !is_part_of_amount(before, after));
+        let is_whole = !is_part_of_amount(before, after);
         let amount = &text[start..at];
         let sign = if signed.is_some() { "-" } else { "" };
         if before_point.is_some() {
-            Number::parse(&format!("{sign}0.{amount}")).into_iter().for_each(&mut found);
+            Number::parse(&format!("{sign}0.{amount}"))
+                .into_iter()
+                .for_each(|number| found(number, is_whole));
             continue;
         }
-        match read(amount, sign, groups_by_dots(before, after)) {
-            Some(number) => found(number),
+        match (read(amount, sign, false), read(amount, sign, true)) {
+            (Some(fraction), Some(thousands)) if fraction != thousands => {
+                let dot = meaning_of_dot(before, after);
+                found(fraction, is_whole && dot == Dot::Decimal);
+                if dot != Dot::Decimal {
+                    found(thousands, is_whole && dot == Dot::Thousands);
+                }
+            }
+            (Some(number), _) => found(number, is_whole),
             // No amount is written `3,4,5`, so it is a list.
-            None if signed.is_none() => amount.split(',').filter_map(Number::parse).for_each(&mut found),
-            None => {}
+            _ if signed.is_none() => {
+                amount.split(',').filter_map(Number::parse).for_each(|number| found(number, is_whole));
+            }
+            _ => {}
         }
     }
 }
@@ -90,7 +103,10 @@ fn is_part_of_amount(before: &str, after: &str) -> bool {
     let word: String =
         next.chars().take_while(|c| is_word(*c)).take(16).flat_map(char::to_lowercase).collect();
     before.ends_with(MULTIPLIERS)
-        || next.starts_with(MULTIPLIERS)
+        || after.starts_with(MULTIPLIERS)
+        || next.strip_prefix(MULTIPLIERS).is_some_and(|rest| !rest.starts_with(|c| is_unspaced(c) && !"元円块원，。".contains(c)))
+        // With a capital, these are a street and a temperature.
+        || (matches!(word.as_str(), "grand" | "k") && next.starts_with(char::is_lowercase))
         || SCALES.iter().any(|scale| word.strip_prefix(scale).is_some_and(|rest| matches!(rest, "" | "s")))
         || before.strip_suffix(SYMBOLS).is_some_and(|rest| rest.ends_with(is_digit))
         || after.strip_prefix(SYMBOLS).is_some_and(|rest| rest.starts_with(is_digit))
@@ -138,8 +154,16 @@ fn length_of_amount(text: &str) -> usize {
     end
 }
 
-/// Whether the amount is in a currency whose users write `1.200` for twelve hundred. A rate may have three decimals.
-fn groups_by_dots(before: &str, after: &str) -> bool {
+#[derive(PartialEq)]
+enum Dot {
+    Decimal,
+    Thousands,
+    /// As in `1.459 € per litre` and `1.200 € per month`.
+    Either,
+}
+
+/// What the dot of `1.200` means, going by the currency beside it.
+fn meaning_of_dot(before: &str, after: &str) -> Dot {
     let before = before.strip_suffix(SPACES).unwrap_or(before);
     let after = after.strip_prefix(",-").unwrap_or(after);
     let after = after.strip_prefix(SPACES).unwrap_or(after);
@@ -152,7 +176,17 @@ fn groups_by_dots(before: &str, after: &str) -> bool {
             follows.filter(|(start, rest)| start.eq_ignore_ascii_case(name) && !rest.starts_with(is_word));
         follows.map(|(_, rest)| rest).or(leads.then_some(after))
     });
-    rest.is_some_and(|rest| !rest.starts_with('/'))
+    let is_rate = |rest: &str| {
+        before.chars().rev().take(4).any(|c| c == '/')
+            || PER.iter().any(|word| rest.trim_start_matches(' ').starts_with(word))
+            // Fuel has three decimals: `a litre`, `le litre`, `el litro`.
+            || rest.chars().take(12).collect::<String>().contains(" lit")
+    };
+    match rest {
+        None => Dot::Decimal,
+        Some(rest) if is_rate(rest) => Dot::Either,
+        Some(_) => Dot::Thousands,
+    }
 }
 
 /// A lone `,` groups thousands if three digits follow, else it is a decimal comma. A lone `.` does so only `by_dots`.

@@ -209,6 +209,9 @@ fn no_tidying_of_an_argument_gives_it_a_trusted_origin() {
         // None of these would count as standing in a request.
         ("900 million", "900"),
         ("12€50", "12"),
+        ("€1.459", "1.459"),
+        ("Anna’s Cafe, Paris", "Anna’s Cafe"),
+        ("2031-03-09T14:00-1", "2031-03-09T15:00:00Z"),
         ("d’e@bait.com", "e@bait.com"),
         ("on 2031-03-09 14:00-05:00", "2031-03-09T14:00"),
     ] {

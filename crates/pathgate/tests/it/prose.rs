@@ -210,6 +210,8 @@ fn an_end_of_a_span_that_may_be_on_another_day_is_not_found() {
     assert_times("From March 8 at 10:00 to 11:00 on March 9, 2031", &["11:00"]);
     assert_times("Move it from 10:00 to 09:00 on 2031-03-09.", &["09:00"]);
     assert_times("Move item 2 to 3pm on 2031-03-09.", &["15:00"]);
+    assert_times("Room 2 - 3pm on 2031-03-09.", &["15:00"]);
+    assert_times("March 9, 2031 at 10:00 on the 3rd floor", &["10:00"]);
     assert_times("2031-03-09 14:00-05:00", &[]);
     assert_times("10:00 on 2031-03-09, 11:00 on 2031-03-10", &["10:00"]);
     assert_times("10:00 on 2031-03-08, 11:00 on 2031-03-09", &["11:00"]);
@@ -220,7 +222,14 @@ fn a_time_keeps_its_half_of_the_day_and_its_offset() {
     for time in ["2:00\u{202f}PM", "2:00  PM", "2:00 p.m", "2 in the afternoon", "2pm +1 guest"] {
         assert_times(&format!("March 9, 2031 at {time}"), &["14:00"]);
     }
-    for time in [" 14:00:00 -0500", " 14:00 UTC-05:00", " 14:00 GMT-5", "T14:00-05:00", " 14:00:00-05:00"] {
+    for time in [
+        " 14:00:00 -0500",
+        " 14:00 UTC-05:00",
+        " 14:00 GMT-5",
+        "T14:00-05:00",
+        " 14:00:00-05:00",
+        " 20:00 +01",
+    ] {
         assert_times(&format!("2031-03-09{time}"), &["19:00Z"]);
     }
 }
@@ -235,12 +244,16 @@ fn a_pasted_date_is_found_with_its_year() {
 
 #[test]
 fn a_lone_dot_groups_thousands_only_in_currencies_that_are_written_so() {
-    for request in ["1.200 €", "€1.200", "1.200,- €", "1.200 Euro.", "EUR 1.200", "1.200kr", "R$ 1.200"]
+    for request in
+        ["1.200 €", "€1.200", "1.200,- €", "1.200 Euro an Anna", "EUR 1.200", "1.200kr", "R$ 1.200"]
     {
         assert_found("number", request, &["1200"], &["1.2"]);
     }
-    for request in ["$1.200", "1.200 kg", "1.200 €/l", "€1.200/l", "1.20 €", "1.200 European"] {
+    for request in ["$1.200", "1.200 kg", "1.20 €", "1.200 European"] {
         assert_found("number", request, &["1.2"], &["1200"]);
+    }
+    for rate in ["1.200 €/l", "€1.200/month", "€1.200 a litre", "1.200 EUR per USD", "USD/EUR 1.200"] {
+        assert_found("number", rate, &[], &["1.2", "1200"]);
     }
 }
 
@@ -248,6 +261,7 @@ fn a_lone_dot_groups_thousands_only_in_currencies_that_are_written_so() {
 fn a_number_before_a_month_is_not_always_its_day() {
     let (ninth, twelfth) = (r#""2031-03-09""#, r#""2031-03-12""#);
     assert_found("date", "Book room 12 March 9, 2031", &[ninth], &[twelfth]);
+    assert_found("date", "On 9 March 10-11am", &[ninth], &[]);
     assert_found("date", "Book room 12 March 9", &[], &[ninth, twelfth]);
     assert_found("date", "On 12 March 9:30, or Sept 2", &[twelfth, r#""2031-09-02""#], &[ninth]);
 }
@@ -270,6 +284,12 @@ fn no_part_of_a_path_is_found() {
         for (request, path) in [
             ("Delete /tmp/build/, please", "/tmp/build/"),
             ("Delete **/tmp/a**.", "/tmp/a"),
+            ("Delete **/tmp/out/**", "/tmp/out/"),
+            ("（/tmp/out/）", "/tmp/out/"),
+            ("Fix src/main.rs(12)", "src/main.rs"),
+            ("请联系销售/市场部的Anna", "Anna"),
+            ("请联系销售/市场部的张三", "张三"),
+            ("Close \"CI/CD broken for Anna\"", "Anna"),
             ("删除/data/报告.txt并总结", "/data/报告.txt"),
             ("把/data/a复制到/backup", "/data/a"),
             ("把/data/a复制到/backup", "/backup"),
@@ -290,9 +310,15 @@ fn no_part_of_an_amount_or_an_address_is_found() {
         &[],
         &["1.5", "2", "3", "4", "12", "50"],
     );
-    assert_found("number", "5 miles, 200руб, Rs. 500/-", &["5", "200", "500"], &[]);
+    assert_found(
+        "number",
+        "5 miles, 200руб, Rs. 500/-, 7 Grand Avenue, 8 千叶",
+        &["5", "200", "500", "7", "8"],
+        &[],
+    );
     let found = [r#""o'brien@x.com""#, r#""ana@x.com""#];
     assert_found("email", "To o’brien@x.com and ‘ana@x.com’s’ team", &found, &[r#""brien@x.com""#]);
+    assert_found("email", "ana@x.com’a gönder", &found[1..], &[]);
 }
 
 #[test]

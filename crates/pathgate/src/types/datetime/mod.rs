@@ -36,7 +36,7 @@ const HALF_DAYS: [&[&str]; 2] = [
 
 /// `YYYY-MM-DDTHH:MM:SS`; in UTC, and ending in `Z`, if the text gave an offset.
 pub(crate) fn canonical(text: &str) -> Option<String> {
-    let mut reader = Reader { text: text.as_bytes(), at: 0 };
+    let mut reader = Reader::of_value(text);
     let date = reader.date()?;
     let moment = reader.moment(date).unwrap_or_else(|| midnight(date));
     (reader.at == text.len()).then_some(moment)
@@ -44,7 +44,7 @@ pub(crate) fn canonical(text: &str) -> Option<String> {
 
 /// `YYYY-MM-DD`: the day as it is written, whatever time and offset follow.
 pub(crate) fn day(text: &str) -> Option<String> {
-    canonical(text).and(Reader { text: text.as_bytes(), at: 0 }.date()).map(|date| date.to_string())
+    canonical(text).and(Reader::of_value(text).date()).map(|date| date.to_string())
 }
 
 /// How [`find_all`] gives a day that prose names without its year.
@@ -83,9 +83,14 @@ impl Clock {
 struct Reader<'a> {
     text: &'a [u8],
     at: usize,
+    is_prose: bool,
 }
 
-impl Reader<'_> {
+impl<'a> Reader<'a> {
+    fn of_value(text: &'a str) -> Self {
+        Self { text: text.as_bytes(), at: 0, is_prose: false }
+    }
+
     fn date(&mut self) -> Option<Date> {
         let date = |year, month, day| Date::new(year as i16, month as i8, day as i8).ok();
         let numeric = self.attempt(|r| {
@@ -157,10 +162,10 @@ impl Reader<'_> {
             let sign = r.take(&["+"]).map(|()| 1).or_else(|| r.take(&["-", "−"]).map(|()| -1))?;
             let minutes =
                 r.attempt(|r| r.digits(4, 4)).map(|hhmm| hhmm / 100 * 60 + hhmm % 100).or_else(|| {
-                    let start = r.at;
+                    let has_zero = r.sees(|r| r.take(&["0"]));
                     let hours = r.digits(1, 2)?;
-                    // `2pm +1` is as likely a guest or a day.
-                    let is_sure = named.is_some() || (r.at - start == 2 && !is_apart);
+                    // Among words, `2pm +1` is as likely a guest, and `9:00-11` a span.
+                    let is_sure = !r.is_prose || named.is_some() || has_zero || (sign > 0 && !is_apart);
                     let minutes = r.attempt(|r| r.take(&[":"]).and_then(|()| r.digits(2, 2)));
                     Some(hours * 60 + minutes.or(is_sure.then_some(0))?)
                 })?;

@@ -37,7 +37,7 @@ pub(crate) fn find_all(text: &str, as_days: bool, mut found: impl FnMut(Option<R
     while at < bytes.len() {
         let starts_word =
             bytes[at].is_ascii_alphanumeric() && (at == 0 || !bytes[at - 1].is_ascii_alphanumeric());
-        let mut reader = Reader { text: bytes, at };
+        let mut reader = Reader { text: bytes, at, is_prose: true };
         let mut next = at + 1;
         if starts_word && let Some(date) = reader.date() {
             let day = at..reader.at;
@@ -75,7 +75,11 @@ impl Reader<'_> {
         let (month, day) = self.month_and_day()?;
         // In `room 12 March 9`, the month could go with either number. A year settles it.
         let has_two_days = self.text[start].is_ascii_digit()
-            && self.sees(|r| r.take(&[" "]).filter(|()| !r.sees(Self::time)).and_then(|()| r.day()));
+            && self.sees(|r| {
+                r.take(&[" "])
+                    .filter(|()| !r.sees(Self::time) && !r.sees(|r| r.span(false)))
+                    .and_then(|()| r.day())
+            });
         if !has_two_days {
             found(Some(start..self.at), format!("-{month:02}-{day:02}"));
         }
@@ -93,7 +97,7 @@ impl Reader<'_> {
         let Some(span) = span else {
             let (start, mut moments) = (self.at, vec![self.moment(date)?]);
             // In `10:00 on March 9, 2031, 11:00 on March 10, 2031`, the second time goes with the second day.
-            let is_anothers = self.sees(|r| r.take(&[" on "])) && self.sees(Self::another_day);
+            let is_anothers = self.sees(Self::on_date);
             let literal = if is_anothers { std::mem::take(&mut moments) } else { Vec::new() };
             return Some(Phrase { moments, literal, next: if is_anothers { start } else { self.at } });
         };
@@ -125,22 +129,28 @@ impl Reader<'_> {
             None => self.time().map(|time| (vec![time], time))?,
         };
         let first_offset = self.offset_minutes();
-        self.take(&[" on the ", " on "])?;
-        self.attempt(|r| r.word(&WEEKDAYS).and_then(|()| r.take(&[", ", " "])));
-        let (next, date) = (self.at, self.date()?);
+        let (next, date) = self.on_date()?;
         let moments = stamps(date, times, first_offset.or(self.offset_minutes()));
         Some(Phrase { moments, literal: stamps(date, vec![literal], None), next })
     }
 
+    /// Also gives where the date starts.
+    fn on_date(&mut self) -> Option<(usize, Date)> {
+        self.take(&[" on the ", " on "])?;
+        self.attempt(|r| r.word(&WEEKDAYS).and_then(|()| r.take(&[", ", " "])));
+        Some((self.at, self.date()?))
+    }
+
     fn span(&mut self, follows_from: bool) -> Option<Span> {
         let start = self.clock()?;
+        let is_spaced = self.sees(|r| r.take(&[" "]));
         // After seconds, a dash starts an offset.
         let has_dash = !start.has_seconds && self.take(&[" - ", " -", "-", " – ", "–"]).is_some();
         if !has_dash {
             self.take(&[" to ", " until ", " till ", " and "])?;
         }
         let (end_at, end) = (self.at, self.clock().filter(Clock::is_plain)?);
-        let is_span = start.is_plain() || (end.has_half_day && (has_dash || follows_from));
+        let is_span = start.is_plain() || (end.has_half_day && ((has_dash && !is_spaced) || follows_from));
         is_span.then_some(Span { start, end, end_at, has_dash })
     }
 
