@@ -100,6 +100,7 @@ fn what_is_no_trace_says_why() {
     assert_eq!(error("[]"), "f: the file holds no trace");
     assert_has(&error(r#"{"reference": "r", "cals": []}"#), "an object with `reference`, `cals`");
     assert_has(&error(r#"{"eval_cases": []}"#), "`pathgate import` reads it");
+    assert_has(&error(r#"{"tasks": ["buy milk"]}"#), "not a trace in any known format");
     assert_has(&error(b"{\"request\":\n\"caf\xe9\", \"calls\": []}"), "f:2: the text is not UTF-8");
     assert_has(&error(r#"{"\u001b[2J": 1}"#), r"`\u{1b}[2J`");
 }

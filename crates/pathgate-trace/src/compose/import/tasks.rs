@@ -52,10 +52,11 @@ pub(super) fn read(record: Json, position: usize) -> Option<Result<Found, String
     })
 }
 
-/// Whether `import` would find expected calls in the record, or say what is wrong with them.
+/// Whether the record is one for `import`. Under a key that any file could have, it must expect calls.
 pub(crate) fn holds_tasks(record: Json) -> bool {
+    let is_vague = record.any(&["query", "data", "tasks"]).exists();
     read(record, 0).is_some_and(|found| match found {
-        Ok(Found::Tasks(tasks)) => tasks.iter().any(|task| task.calls.is_some()),
+        Ok(Found::Tasks(tasks)) => !is_vague || tasks.iter().any(|task| task.calls.is_some()),
         Ok(Found::Turn(task)) => task.calls.is_some(),
         Err(_) => true,
     })
