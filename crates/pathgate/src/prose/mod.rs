@@ -1,12 +1,13 @@
 //! Finds values in prose: a value counts only as a whole item, never as part of a longer one.
 
-mod addresses;
+mod emails;
+mod links;
 mod numbers;
 mod paths;
 
 use std::{borrow::Cow, ops::Range};
 
-pub(crate) use addresses::links;
+pub(crate) use links::links;
 
 use crate::{
     Type, Value,
@@ -32,9 +33,9 @@ pub(crate) fn readings(text: &str, ty: Type, mut found: impl FnMut(Item, bool)) 
     let canonical = |value| Item { key: Key { value, valid: true }, scheme: Scheme::Unstated };
     match ty {
         Type::Number => numbers::find_all(text, |number, is_sure| found(canonical(number.into()), is_sure)),
-        Type::Email => addresses::emails(text, |email, is_sure| found(Item::new(&email.into(), ty), is_sure)),
+        Type::Email => emails::find_all(text, |email, is_sure| found(Item::new(&email.into(), ty), is_sure)),
         Type::Url => links(text, |link| {
-            addresses::readings(link).for_each(|reading| found(Item::new(&reading.into(), ty), true));
+            links::readings(link).for_each(|reading| found(Item::new(&reading.into(), ty), true));
         }),
         Type::Datetime | Type::Date => {
             let text = with_single_spaces(text);

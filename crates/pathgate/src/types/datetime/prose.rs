@@ -10,6 +10,8 @@ use jiff::{
 use super::{Clock, Reader, midnight, stamp};
 
 const WEEKDAYS: [&str; 7] = ["monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"];
+const AFTER_A_DAY: [&str; 13] =
+    ["at", "from", "between", "to", "until", "till", "and", "or", "in", "for", "with", "is", "please"];
 const FROM: [&str; 2] = ["from ", "between "];
 
 /// `10:00 to 11:00`, or `2-3pm`.
@@ -81,10 +83,18 @@ impl Reader<'_> {
                     .and_then(|()| r.day())
             });
         if !has_two_days {
-            found(Some(start..self.at), format!("-{month:02}-{day:02}"));
+            found((!self.ends_in_verb()).then_some(start..self.at), format!("-{month:02}-{day:02}"));
         }
         let has_year = self.sees(|r| r.take(&[" "]).and_then(|()| r.day()).and_then(|_| r.year()));
         (!has_two_days || !has_year).then_some(self.at)
+    }
+
+    /// As in `order 12 may be late`.
+    fn ends_in_verb(&self) -> bool {
+        let number = self.text[..self.at].strip_suffix(b" may").and_then(<[u8]>::last);
+        number.is_some_and(u8::is_ascii_digit)
+            && matches!(self.text[self.at..], [b' ', next, ..] if next.is_ascii_alphabetic())
+            && !self.sees(|r| r.take(&[" "]).and_then(|()| r.word(&AFTER_A_DAY)))
     }
 
     /// ` at 10:00`, or ` from 10:00 to 11:00`.

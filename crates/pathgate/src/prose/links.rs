@@ -1,4 +1,4 @@
-//! Links and email addresses in prose.
+//! Links in prose.
 
 use std::{borrow::Cow, net::Ipv4Addr, sync::LazyLock};
 
@@ -30,22 +30,6 @@ const BARE_SCHEMES: &[&str] = &[
 ];
 /// Browsers take all of these for the dot in a host.
 const DOTS: [char; 4] = ['.', '。', '．', '｡'];
-
-/// Gives each address, and whether it is all of what was written.
-pub(super) fn emails(text: &str, mut found: impl FnMut(&str, bool)) {
-    let is_part = |c: char| is_word(c) || ".@+-'’%&".contains(c);
-    for token in
-        text.split(|c| !is_part(c)).flat_map(|token| token.split("...")).filter(|token| token.contains('@'))
-    {
-        let token = token.replace('’', "'");
-        // No host has an apostrophe, so one there starts a suffix: `ana@example.com's`.
-        let host = token.find('@').unwrap_or(0);
-        let end = token[host..].find('\'').map_or(token.len(), |at| host + at);
-        let address = without_next_sentence(token[..end].trim_matches(['.', '\'', '-']));
-        found(address, true);
-        address.rsplit_once('\'').into_iter().for_each(|(_, ending)| found(ending, false));
-    }
-}
 
 /// Each link: it has a scheme, `www.`, or a host with a public suffix, and is no email address.
 pub(crate) fn links(text: &str, mut found: impl FnMut(&str)) {
@@ -201,13 +185,13 @@ fn is_host(host: &str) -> bool {
     name.starts_with("www.") || has_public_suffix(&name)
 }
 
-fn has_public_suffix(name: &str) -> bool {
+pub(super) fn has_public_suffix(name: &str) -> bool {
     name.contains('.')
         && psl::suffix(name.to_ascii_lowercase().as_bytes()).is_some_and(|suffix| suffix.is_known())
 }
 
 /// In `example.com.Then` a space is missing. The longer host could not resolve, so nothing is lost.
-fn without_next_sentence(host: &str) -> &str {
+pub(super) fn without_next_sentence(host: &str) -> &str {
     let starts_sentence =
         |word: &str| word.starts_with(char::is_uppercase) && word.chars().skip(1).all(char::is_lowercase);
     match host.rsplit_once('.') {
