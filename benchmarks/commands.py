@@ -87,11 +87,11 @@ def main() -> None:
     print("| what | time | with ten times as much | ratio |\n| --- | --- | --- | --- |")
     for command in ("check", "test", "replay"):
         row(command, "{:,} references", many_references, 1000)
-    for command in ("check", "replay", "replay --format html", "draft"):
+    for command in ("check", "replay", "replay --format html"):
         row(command, "{:,} steps that share a tool", many_steps, 1000)
-    for command in ("replay", "replay --format jsonl", "replay --format html"):
+    row("draft", "a run of {:,} writes with no binding", many_steps, 1000)
+    for command in ("replay", "replay --format jsonl", "replay --format html", "draft"):
         row(command, "a run of {:,} calls with a binding", long_run, 5000)
-    row("draft", "a run of {:,} calls with a binding", long_run, 1500)
     row("replay --format jsonl", "a result of {} MB", large_result, 1)
     row("replay --format jsonl", "100 calls, and a request of {} MB", long_request, 1)
 

@@ -69,6 +69,34 @@ def test_other_values_from_untrusted_text_only_ask(cli):
     assert [codes(cli, paying(account))[1] for account in ["NO11", "NO66"]] == ["on_path", "untrusted_source"]
 
 
+def paying_bills(accounts):
+    bills = {"tool": "list_bills", "args": {}, "result": [{"to": f"N{n}"} for n in range(100)]}
+    return {"calls": [bills, *({"tool": "pay", "args": {"to": f"N{n}"}, "result": "ok"} for n in accounts)]}
+
+
+def test_a_loop_is_one_step_that_keeps_its_count(cli):
+    steps, notes = draft(cli, [paying_bills(range(60)), paying_bills(range(3))])
+    assert steps["pay"]["args"] == {"to": "$list_bills.to"}
+    assert steps["pay"]["times"] == {"min": 3, "max": 60}
+    assert "2 of 2" in notes
+    assert codes(cli, paying_bills(range(39, 100)))[1:] == ["on_path"] * 60 + ["step_used"]
+    assert codes(cli, paying_bills([1, 1, 100]))[1:] == ["on_path", "step_used", "argument"]
+
+
+def test_a_loop_may_repeat_a_write_only_if_a_run_did(cli):
+    steps, notes = draft(cli, [paying_bills([*range(60), 7]), paying_bills([])])
+    assert steps["pay"]["args"] == {"to": "$list_bills.to"}
+    assert (steps["pay"]["times"], steps["pay"]["repeat"]) == ({"min": 0, "max": 61}, True)
+    assert "2 of 2" in notes
+
+
+def test_a_loop_over_values_from_nowhere_takes_only_those(cli):
+    steps, notes = draft(cli, [paying_bills(range(100, 160))])
+    assert steps["pay"]["times"] == 60
+    assert "1 of 1" in notes
+    assert codes(cli, paying_bills([159, 160]))[1:] == ["on_path", "argument"]
+
+
 def test_a_persons_catalogue_is_never_widened(cli):
     cli.write("rules/tools.yaml", "pathgate: 1\ntools:\n  find_order: {effect: read}\n")
     draft(cli, [run("A1", "a@example.com")], "--tools", "rules")

@@ -1,6 +1,6 @@
 //! References that are about to be written.
 
-use std::fmt;
+use std::{fmt, ops::RangeInclusive};
 
 use pathgate::{Text, Value};
 
@@ -20,7 +20,8 @@ pub(super) struct Reference {
 pub(super) struct Step {
     pub(super) tool: Text,
     pub(super) name: Option<String>,
-    pub(super) is_optional: bool,
+    pub(super) times: Option<RangeInclusive<usize>>,
+    pub(super) repeats: bool,
     /// Each argument's matcher, as data.
     pub(super) args: Vec<(Text, Value)>,
     pub(super) example: Vec<(Text, Value)>,
@@ -83,8 +84,14 @@ impl fmt::Display for Step {
         if let Some(name) = &self.name {
             writeln!(out, "        as: {}", yaml::text(name))?;
         }
-        if self.is_optional {
-            writeln!(out, "        optional: true")?;
+        match self.times.clone().map(RangeInclusive::into_inner) {
+            None | Some((1, 1)) => {}
+            Some((0, 1)) => writeln!(out, "        optional: true")?,
+            Some((min, max)) if min == max => writeln!(out, "        times: {max}")?,
+            Some((min, max)) => writeln!(out, "        times: {{min: {min}, max: {max}}}")?,
+        }
+        if self.repeats {
+            writeln!(out, "        repeat: true")?;
         }
         for (key, entries) in [("args", &self.args), ("example", &self.example)] {
             if !entries.is_empty() {

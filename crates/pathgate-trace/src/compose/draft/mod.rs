@@ -2,6 +2,7 @@
 //!
 //! Bindings are proposed loosely, then tried by replaying the runs: only the engine knows what a matcher accepts.
 
+mod lineup;
 mod origins;
 mod plan;
 
@@ -10,7 +11,7 @@ use std::{
     path::Path,
 };
 
-use pathgate::{Asks, Level, Rules, Source, Status, Trace, Verdict};
+use pathgate::{Asks, Code, Level, Rules, Source, Status, Trace, Verdict};
 
 use self::plan::Plan;
 use super::{ComposeError, Names, catalogue::Catalogue, compile, outline, source};
@@ -49,7 +50,7 @@ pub fn draft(traces: Vec<Trace>, described: Option<&Path>) -> Result<Draft, Comp
     let mut catalogue = Catalogue::new(&beside);
     let calls = || traces.iter().flat_map(|trace| &trace.calls);
     calls().filter(|call| !call.tool.is_empty()).for_each(|call| catalogue.note_call(&call.tool, &call.args));
-    let calls_left_out = calls().filter(|call| !plan::is_usable(call)).count();
+    let calls_left_out = calls().filter(|call| !lineup::is_usable(call)).count();
     let mut tasks = tasks(traces, &catalogue, &beside)?;
     let mut round = 0;
     loop {
@@ -99,7 +100,7 @@ fn write(tasks: &[Task], mut catalogue: Catalogue) -> String {
 impl Task {
     /// Gives up the matchers that stop one of the runs. Says how many conform, and whether anything changed.
     fn try_out(&mut self, rules: &Rules) -> Result<(usize, bool), ComposeError> {
-        let (mut conforming, mut failed) = (0, BTreeSet::new());
+        let (mut conforming, mut failed, mut repeated) = (0, BTreeSet::new(), BTreeSet::new());
         let sources = self.plan.sources();
         for (trace, steps) in self.traces.iter().zip(&self.plan.steps_of) {
             let replay = rules.replay(trace, Level::Path, Asks::Approve);
@@ -107,11 +108,15 @@ impl Task {
             conforming += usize::from(replay.guard.finish().status == Status::Conforms);
             for (decision, step) in replay.decisions.iter().zip(steps) {
                 if let Some(step) = step.filter(|_| decision.verdict != Verdict::Allow) {
-                    let explanation = replay.guard.explain(decision);
-                    failed.insert((
-                        step,
-                        explanation.argument.filter(|_| explanation.step.is_none_or(|at| at == step)),
-                    ));
+                    if decision.code == Code::StepUsed && self.plan.forbids_repeats(step) {
+                        repeated.insert(step);
+                    } else {
+                        let explanation = replay.guard.explain(decision);
+                        failed.insert((
+                            step,
+                            explanation.argument.filter(|_| explanation.step.is_none_or(|at| at == step)),
+                        ));
+                    }
                     // A denied call gives no result, so what follows it says nothing yet.
                     if decision.verdict == Verdict::Deny && sources.contains(&step) {
                         break;
@@ -119,8 +124,9 @@ impl Task {
                 }
             }
         }
+        repeated.iter().for_each(|step| self.plan.allow_repeats(*step));
         let changes =
             failed.into_iter().filter(|(step, argument)| self.plan.give_up(*step, argument.as_deref()));
-        Ok((conforming, changes.count() > 0))
+        Ok((conforming, changes.count() + repeated.len() > 0))
     }
 }

@@ -1,9 +1,14 @@
-//! Lines up the calls of several runs as one list of steps, each argument with its matchers to try.
+//! The steps of a draft, each argument with its matchers to try.
+
+use std::ops::RangeInclusive;
 
 use foldhash::{HashMap, HashSet};
-use pathgate::{Call, Effect, Outcome, Text, Trace, Value, limits};
+use pathgate::{Call, Effect, Text, Trace, Value};
 
-use super::origins::{self, Need, Proposal, Run, Sample};
+use super::{
+    lineup::{self, Made, line_up},
+    origins::{self, Need, Proposal, Run, Sample},
+};
 use crate::compose::{
     Names,
     catalogue::Catalogue,
@@ -20,7 +25,9 @@ pub(super) struct Plan {
 
 struct PlannedStep {
     tool: Text,
-    is_optional: bool,
+    /// For a write.
+    times: Option<RangeInclusive<usize>>,
+    repeats: bool,
     first_args: Value,
     args: Vec<Argument>,
 }
@@ -29,17 +36,6 @@ pub(super) struct Argument {
     name: Text,
     /// Best last, so that one which fails is popped. None leaves the argument without a matcher.
     options: Vec<Option<Proposal>>,
-}
-
-/// A run's place in the list, and a call's place in the run.
-type Made = (usize, usize);
-
-pub(super) fn is_usable(call: &Call) -> bool {
-    !call.tool.is_empty()
-        && call.approved != Some(false)
-        && call.args.as_map().is_some()
-        && !call.args.has_repeated_key()
-        && !matches!(call.outcome, Some(Outcome::Error(_)))
 }
 
 impl Plan {
@@ -81,7 +77,8 @@ impl Plan {
             };
             let args = samples.into_iter().map(argument).collect();
             PlannedStep {
-                is_optional: effect == Effect::Write && calls.len() < traces.len(),
+                times: (effect == Effect::Write).then(|| lineup::times(calls, traces.len())),
+                repeats: false,
                 tool,
                 first_args,
                 args,
@@ -100,6 +97,16 @@ impl Plan {
             .iter_mut()
             .filter(|arg| can_move(arg) && named.map_or(is_bound(arg), |name| arg.name == name));
         failed.filter_map(|arg| arg.options.pop()).count() > 0
+    }
+
+    /// Whether the step is a loop that may not make the same write again.
+    pub(super) fn forbids_repeats(&self, step: usize) -> bool {
+        let PlannedStep { times, repeats, .. } = &self.steps[step];
+        !repeats && times.as_ref().is_some_and(|times| *times.end() > 1)
+    }
+
+    pub(super) fn allow_repeats(&mut self, step: usize) {
+        self.steps[step].repeats = true;
     }
 
     /// The steps whose results others use.
@@ -154,64 +161,14 @@ impl PlannedStep {
         let by_name: HashMap<_, _> = args.iter().map(|(name, matcher)| (name, matcher)).collect();
         let is_open = |(name, value): &&(Text, Value)| by_name.get(name) != Some(&&outline::literal(value));
         let example = self.first_args.entries().iter().filter(is_open).cloned().collect();
-        Step { tool: self.tool.clone(), name: None, is_optional: self.is_optional, args, example }
-    }
-}
-
-type LinedUp = (Vec<Vec<Made>>, Vec<Vec<Option<usize>>>);
-
-/// All reads of one tool share a step. Any other call takes a step that its run has not used, with the same
-/// arguments if there is one.
-fn line_up(traces: &[Trace], catalogue: &Catalogue) -> Result<LinedUp, String> {
-    let (mut calls_of, mut steps_of): LinedUp = Default::default();
-    let mut by_tool: HashMap<&Text, (Effect, Shelf)> = HashMap::default();
-    let mut by_call: HashMap<(&Text, &Value), Shelf> = HashMap::default();
-    for (run, trace) in traces.iter().enumerate() {
-        let mut steps = vec![None; trace.calls.len()];
-        for (at, call) in trace.calls.iter().enumerate().filter(|(_, call)| is_usable(call)) {
-            let (effect, known) =
-                by_tool.entry(&call.tool).or_insert_with(|| (catalogue.effect(&call.tool), Shelf::default()));
-            let same = (&call.tool, &call.args);
-            let step = match effect {
-                Effect::Read => known.steps.first().copied(),
-                _ => by_call
-                    .get_mut(&same)
-                    .and_then(|same| same.first_unused(run, &calls_of))
-                    .or_else(|| known.first_unused(run, &calls_of)),
-            };
-            let step = step.unwrap_or(calls_of.len());
-            if step == limits::STEPS {
-                return Err(format!("the runs need more than {} steps", limits::STEPS));
-            } else if step == calls_of.len() {
-                calls_of.push(Vec::new());
-                known.steps.push(step);
-                by_call.entry(same).or_default().steps.push(step);
-            }
-            calls_of[step].push((run, at));
-            steps[at] = Some(step);
+        Step {
+            tool: self.tool.clone(),
+            name: None,
+            times: self.times.clone(),
+            repeats: self.repeats,
+            args,
+            example,
         }
-        steps_of.push(steps);
-    }
-    Ok((calls_of, steps_of))
-}
-
-/// Steps in order, which a run goes through once.
-#[derive(Default)]
-struct Shelf {
-    steps: Vec<usize>,
-    /// The latest run to look, and how many of the first steps it is known to have used.
-    run: usize,
-    used: usize,
-}
-
-impl Shelf {
-    fn first_unused(&mut self, run: usize, calls_of: &[Vec<Made>]) -> Option<usize> {
-        if self.run != run {
-            (self.run, self.used) = (run, 0);
-        }
-        let is_used = |step: &&usize| calls_of[**step].last().is_some_and(|(last_run, _)| *last_run == run);
-        self.used += self.steps[self.used..].iter().take_while(is_used).count();
-        self.steps.get(self.used).copied()
     }
 }
 
