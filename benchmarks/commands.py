@@ -50,6 +50,11 @@ def many_steps(count: int) -> Inputs:
     return one_task([step(f"N{n}") for n in range(count)], [payment(n) for n in reversed(range(count))])
 
 
+def mailing(count: int) -> Inputs:
+    mails = ({"to": [f"n{n}@example.com"], "body": f"See www.example.com/{n}"} for n in range(count))
+    return one_task([], [{"tool": "send_email", "args": args, "result": "sent"} for args in mails])
+
+
 def bound(calls: list[dict[str, object]]) -> Inputs:
     return one_task([{"call": "list_bills", "as": "bills"}, step("$bills.to", times=ANY_NUMBER)], calls)
 
@@ -89,7 +94,7 @@ def main() -> None:
         row(command, "{:,} references", many_references, 1000)
     for command in ("check", "replay", "replay --format html"):
         row(command, "{:,} steps that share a tool", many_steps, 1000)
-    row("draft", "a run of {:,} writes with no binding", many_steps, 1000)
+    row("draft", "a run of {:,} mails with links and no binding", mailing, 2000)
     for command in ("replay", "replay --format jsonl", "replay --format html", "draft"):
         row(command, "a run of {:,} calls with a binding", long_run, 5000)
     row("replay --format jsonl", "a result of {} MB", large_result, 1)

@@ -38,7 +38,7 @@ impl<'a> Fitter<'a> {
     fn accepts_link(&mut self, link: &Value, matcher: Option<&Matcher>) -> bool {
         let (item, shape) = (Item::new(link, Type::Url), Shape { ty: Type::Url, list: None });
         self.search.tried = 0;
-        self.reference.literal_links().iter().any(|literal| literal.same(&item))
+        self.reference.literal_links().has(&item)
             || matcher.into_iter().flat_map(Matcher::walk).any(
                 |part| matches!(part, Matcher::Links(scope) if self.in_scope(scope, link, shape).is_some()),
             )

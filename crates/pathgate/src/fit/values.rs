@@ -42,7 +42,7 @@ impl Fitter<'_> {
             }
             Matcher::OneOf(options) => {
                 let fit = |option| self.holds(option, value, shape);
-                match shape.list.is_none().then(|| options.worth_trying(value, ty)).flatten() {
+                match options.worth_trying(value, ty, shape.list) {
                     Some(few) => few.filter_map(fit).min(),
                     None => options.iter().filter_map(fit).min(),
                 }

@@ -48,7 +48,7 @@ pub(crate) enum ResultFormat {
     Regex(Regex),
 }
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub(crate) struct Argument {
     pub(crate) role: Role,
     pub(crate) ty: Type,

@@ -11,7 +11,7 @@ use super::{
     expression::Expression,
     matcher::{Matcher, Operand, Pick, Scope},
 };
-use crate::{Place, Text, Type, Value, printable, prose, types::Item};
+use crate::{Place, Text, Type, Value, printable, prose, types::ItemSet};
 
 #[derive(Debug, Default)]
 pub struct Reference {
@@ -26,7 +26,7 @@ pub struct Reference {
     pub(crate) catalogue: Arc<Catalogue>,
     pub(crate) place: Place,
     callers: HashMap<ToolId, Callers>,
-    literal_links: std::sync::OnceLock<Vec<Item>>,
+    literal_links: std::sync::OnceLock<ItemSet>,
 }
 
 /// One step of a reference. Displays as one line, such as `refund(order: $task.order)`.
@@ -146,7 +146,7 @@ impl Reference {
     }
 
     /// The links that the reference's own literals hold.
-    pub(crate) fn literal_links(&self) -> &[Item] {
+    pub(crate) fn literal_links(&self) -> &ItemSet {
         self.literal_links.get_or_init(|| {
             let mut links = Vec::new();
             let expected =
@@ -158,7 +158,7 @@ impl Reference {
                     });
                 }
             }
-            links
+            links.into_iter().collect()
         })
     }
 }

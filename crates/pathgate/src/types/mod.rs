@@ -61,6 +61,22 @@ impl Item {
     }
 }
 
+#[derive(Debug)]
+pub(crate) struct ItemSet(foldhash::HashSet<(Key, Scheme)>);
+
+impl ItemSet {
+    pub(crate) fn has(&self, item: &Item) -> bool {
+        let has_with = |scheme| item.scheme.agrees(scheme) && self.0.contains(&(item.key.clone(), scheme));
+        Scheme::ALL.into_iter().any(has_with)
+    }
+}
+
+impl FromIterator<Item> for ItemSet {
+    fn from_iter<I: IntoIterator<Item = Item>>(items: I) -> Self {
+        Self(items.into_iter().map(|item| (item.key, item.scheme)).collect())
+    }
+}
+
 pub(crate) fn same(left: &Value, right: &Value, ty: Type) -> bool {
     left == right || (ty != Type::Json && Item::new(left, ty).same(&Item::new(right, ty)))
 }
@@ -169,9 +185,8 @@ fn is_subset(part: &[Item], whole: &[Item]) -> bool {
     if whole.len() <= 8 {
         return part.iter().all(|item| whole.iter().any(|other| item.same(other)));
     }
-    let known: foldhash::HashSet<_> = whole.iter().map(|item| (&item.key, item.scheme)).collect();
-    let has = |item: &Item, scheme| item.scheme.agrees(scheme) && known.contains(&(&item.key, scheme));
-    part.iter().all(|item| Scheme::ALL.into_iter().any(|scheme| has(item, scheme)))
+    let known: ItemSet = whole.iter().cloned().collect();
+    part.iter().all(|item| known.has(item))
 }
 
 /// One bare address. A display name or a separator could hide a second recipient, and `%` or `!` a relay.

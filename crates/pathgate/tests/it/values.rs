@@ -164,6 +164,33 @@ fn a_long_one_of_compares_by_type() {
 }
 
 #[test]
+fn a_long_one_of_takes_the_same_lists_and_mappings_as_a_short_one() {
+    let options = "[A@x.com, b@x.com], c@x.com, [], true, ['1', 2], {equals: {k: 1, l: 2}}";
+    let (short, long) = (format!("{{one_of: [{options}]}}"), format!("{{one_of: [p, q, r, s, {options}]}}"));
+    let values = [
+        r#"["a@x.com", "B@x.com"]"#,
+        r#"["b@x.com", "A@x.com", "b@x.com"]"#,
+        r#""['A@x.com', 'b@x.com']""#,
+        r#"["c@x.com", "me@x.com"]"#,
+        r#""C@x.com""#,
+        r#"["A@x.com"]"#,
+        r#"[1, "2"]"#,
+        r#"{"l": 2.0, "k": 1}"#,
+        "[]",
+        "true",
+    ];
+    for ty in ["json", "email", "number"] {
+        for list in ["", "list: ordered", "list: set", "list: set, also: [me@x.com]"] {
+            let argument = format!("{{type: {ty}, {list}}}");
+            let verdicts = |matcher| values.map(|value| fits(&argument, matcher, "", value));
+            let expected = verdicts(&short);
+            assert!(expected.contains(&true) && expected.contains(&false));
+            assert_eq!(verdicts(&long), expected, "{argument}");
+        }
+    }
+}
+
+#[test]
 fn times_ignore_spelling_but_not_zones() {
     let same = [r#""2031-03-09T14:00:00.000""#, r#""March 9th, 2031 at 2pm""#, r#""9 Mar 2031 14:00""#];
     assert_fits(
