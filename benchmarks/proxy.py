@@ -124,6 +124,7 @@ async def main(folder: Path) -> None:
     (folder / "rules.yaml").write_text(RULES)
     line = 'A line of a note, with "quotes" and fifty bytes.\n'
     (folder / "small").write_text(line * 20)
+    (folder / "medium").write_text(line * 200)
     # The server sends a file twice: as text, and as structured content.
     (folder / "large").write_text(line * 100_000)
     everything = [str(PROGRAMS / "node"), str(PROGRAMS / "mcp-server-everything")]
@@ -131,6 +132,7 @@ async def main(folder: Path) -> None:
     cases = [
         Case("read: echo", 3000, everything, "echo", {"message": "hello"}),
         Case("read: a 1 kB file", 2000, files, "read_text_file", {"path": str(folder / "small")}),
+        Case("read: a 10 kB file", 2000, files, "read_text_file", {"path": str(folder / "medium")}),
         Case(
             "write: a small file",
             500,
@@ -145,7 +147,7 @@ async def main(folder: Path) -> None:
     # Two `cat`s show what any process in between costs, with no work done.
     relay = ["sh", "-c", 'cat | "$@" | cat', "relay"]
     print("| what (median round trip) | pathgate | direct | ratio |\n| --- | --- | --- | --- |")
-    for case in cases[:2]:
+    for case in cases[:3]:
         await row("Python client, with `cat` in the proxy's place", by_sdk, relay, case)
     for how, client in (("Python client", by_sdk), ("raw stdio", by_wire)):
         for case in cases:
