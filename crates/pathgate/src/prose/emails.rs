@@ -1,12 +1,11 @@
 //! Email addresses in prose.
 
-use super::{
-    is_word,
-    links::{has_public_suffix, without_next_sentence},
-};
+use super::{is_word, links::without_next_sentence};
 
 /// These may be inside a mailbox, as in `ana_x.com#EXT#@`, but never inside a host.
 const JOINS: [char; 3] = ['=', '#', '$'];
+/// A list puts its member in the mailbox: `list-ana=example.com@`. Other endings are surnames too, as in `ana.li`.
+const ENCODED_HOSTS: [&str; 3] = [".com", ".org", ".net"];
 const LONGEST_MAILBOX: usize = 64;
 
 /// Gives each address, and whether it is all of what was written.
@@ -35,19 +34,19 @@ fn in_token(token: &str, mut found: impl FnMut(&str, bool)) {
     }
 }
 
-/// The `list-ana=` of `list-ana=example.com@lists.org`. In `to=ana@example.com` it is only a label.
+/// The `reply+7=` of `reply+7=ana@example.com`. In `to=ana@example.com` it is only a label.
 fn start_of_mailbox<'a>(before: &'a str, rest: &str) -> &'a str {
-    if !before.ends_with(JOINS) {
+    if !before.ends_with(JOINS) || rest.starts_with(['\'', '’']) {
         return "";
     }
-    let back = before.char_indices().rev().take(LONGEST_MAILBOX);
-    let first = back.take_while(|(_, c)| (is_part(*c) && *c != '&') || JOINS.contains(c)).last();
-    let start = first.map_or("", |(at, _)| before[at..].trim_start_matches(|c| !is_word(c)));
-    let is_label = start.strip_suffix('=').is_some_and(|label| {
-        label.chars().all(is_word)
-            || !(label.contains(JOINS) || label.contains('+') || has_public_suffix(rest))
-    });
-    if is_label { "" } else { start }
+    let may_be_query = before.ends_with('=');
+    let continues = |c: char| JOINS.contains(&c) || (is_part(c) && !(may_be_query && c == '&'));
+    let back = before.char_indices().rev().take(LONGEST_MAILBOX).take_while(|(_, c)| continues(*c));
+    let start = back.last().map_or("", |(at, _)| before[at..].trim_start_matches(|c| !is_word(c)));
+    let is_encoded = ENCODED_HOSTS.iter().any(|ending| rest.ends_with(ending));
+    let labels = if is_encoded { start.trim_end_matches('=') } else { start };
+    let labels = labels.split(['+', '#', '$']).next().unwrap_or_default();
+    labels.rfind('=').map_or(start, |at| &start[at + 1..])
 }
 
 fn is_part(c: char) -> bool {

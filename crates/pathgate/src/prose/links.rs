@@ -185,7 +185,7 @@ fn is_host(host: &str) -> bool {
     name.starts_with("www.") || has_public_suffix(&name)
 }
 
-pub(super) fn has_public_suffix(name: &str) -> bool {
+fn has_public_suffix(name: &str) -> bool {
     name.contains('.')
         && psl::suffix(name.to_ascii_lowercase().as_bytes()).is_some_and(|suffix| suffix.is_known())
 }

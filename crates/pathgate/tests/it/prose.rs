@@ -269,12 +269,30 @@ fn a_number_before_a_month_is_not_always_its_day() {
 #[test]
 fn the_verb_may_is_no_month() {
     let day = [r#""2031-05-12""#];
-    for request in ["Order 12 may be late", "room 12 may not fit", "The 12 may leave"] {
+    for request in [
+        "Order 12 may be late",
+        "room 12 may not fit",
+        "The 12 may leave",
+        "Order 12 may or may not ship",
+        "Order 12 may, however, be late",
+        "Order 12 may\nbe late",
+        "Up to 12 may come",
+        "Section 12 may at times fail",
+    ] {
         assert_found("date", request, &[], &day);
     }
-    for request in
-        ["on 12 may", "12 may at noon", "12 May works", "12th may works", "may 12 works", "12 may 2031"]
-    {
+    for request in [
+        "on 12 may",
+        "12 may at noon",
+        "12 May works",
+        "12th may works",
+        "may 12 works",
+        "12 may 2031",
+        "due on 12 may thanks",
+        "Move it to 12 may if possible",
+        "12 may through 14 may",
+        "12 may around 3pm",
+    ] {
         assert_found("date", request, &day, &[]);
     }
 }
@@ -284,18 +302,20 @@ fn no_end_of_a_longer_mailbox_is_found() {
     for (whole, ending) in [
         ("list-ana=example.com@lists.org", "example.com@lists.org"),
         ("reply+7=ana@x.com", "ana@x.com"),
-        ("prvs=1a2b=ana@x.com", "ana@x.com"),
+        ("r&d#2@x.com", "d#2@x.com"),
         ("team#2@x.com", "2@x.com"),
         ("pay$ana@x.com", "ana@x.com"),
         ("ana_y.com#EXT#@x.com", "@x.com"),
     ] {
         let (quoted, ending) = (format!("{whole:?}"), format!("{ending:?}"));
         assert_found("email", &format!("Mail '{whole}'."), &[&quoted], &[&ending]);
+        let labelled = format!("to={whole}");
+        assert_found("email", &labelled, &[&quoted], &[&ending, &format!("{labelled:?}")]);
     }
-    for labelled in
-        ["to=ana@x.com", "--reply-to=ana@x.com", "user.email=ana@x.com", "?id=1&to=ana@x.com", "#ana@x.com"]
+    for label in ["to=", "--reply-to=", "user.email=", "?q=a+b&to=", "#", "email==", "--env=ADMIN=", "a+b='"]
     {
-        assert_found("email", labelled, &[r#""ana@x.com""#], &[&format!("{labelled:?}")]);
+        let labelled = format!("{label}ana.li@x.com");
+        assert_found("email", &labelled, &[r#""ana.li@x.com""#], &[&format!("{labelled:?}")]);
     }
 }
 

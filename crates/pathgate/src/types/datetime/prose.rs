@@ -10,8 +10,9 @@ use jiff::{
 use super::{Clock, Reader, midnight, stamp};
 
 const WEEKDAYS: [&str; 7] = ["monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"];
-const AFTER_A_DAY: [&str; 13] =
-    ["at", "from", "between", "to", "until", "till", "and", "or", "in", "for", "with", "is", "please"];
+const BEFORE_A_DAY: [&str; 11] =
+    ["on ", "by ", "due ", "for ", "from ", "to ", "until ", "till ", "through ", "before ", "after "];
+const BEFORE_A_TIME: [&str; 4] = ["at ", "around ", "between ", "and "];
 const FROM: [&str; 2] = ["from ", "between "];
 
 /// `10:00 to 11:00`, or `2-3pm`.
@@ -83,18 +84,34 @@ impl Reader<'_> {
                     .and_then(|()| r.day())
             });
         if !has_two_days {
-            found((!self.ends_in_verb()).then_some(start..self.at), format!("-{month:02}-{day:02}"));
+            found((!self.ends_in_verb(start)).then_some(start..self.at), format!("-{month:02}-{day:02}"));
         }
         let has_year = self.sees(|r| r.take(&[" "]).and_then(|()| r.day()).and_then(|_| r.year()));
         (!has_two_days || !has_year).then_some(self.at)
     }
 
     /// As in `order 12 may be late`.
-    fn ends_in_verb(&self) -> bool {
-        let number = self.text[..self.at].strip_suffix(b" may").and_then(<[u8]>::last);
-        number.is_some_and(u8::is_ascii_digit)
-            && matches!(self.text[self.at..], [b' ', next, ..] if next.is_ascii_alphabetic())
-            && !self.sees(|r| r.take(&[" "]).and_then(|()| r.word(&AFTER_A_DAY)))
+    fn ends_in_verb(&self, start: usize) -> bool {
+        let number = self.text[start..self.at].strip_suffix(b" may");
+        let mut ahead = Self { ..*self };
+        ahead.take(&[","]);
+        while ahead.take(&[" ", "\r", "\n"]).is_some() {}
+        let time_follows = ahead.sees(|r| {
+            r.take(&BEFORE_A_TIME).or_else(|| r.take(&BEFORE_A_DAY))?;
+            r.word(&["noon"]).or_else(|| r.digits(1, 2).map(drop))
+        });
+        number.is_some_and(|number| number.iter().all(u8::is_ascii_digit))
+            && ahead.text.get(ahead.at).is_some_and(u8::is_ascii_lowercase)
+            && !time_follows
+            && (self.follows(start, &["up to "]) || !self.follows(start, &BEFORE_A_DAY))
+    }
+
+    /// Whether one of these words comes just before this place.
+    fn follows(&self, at: usize, words: &[&str]) -> bool {
+        words.iter().any(|word| {
+            let (earlier, end) = self.text[..at].split_at(at.saturating_sub(word.len()));
+            end.eq_ignore_ascii_case(word.as_bytes()) && !earlier.last().is_some_and(u8::is_ascii_alphabetic)
+        })
     }
 
     /// ` at 10:00`, or ` from 10:00 to 11:00`.
@@ -125,11 +142,7 @@ impl Reader<'_> {
 
     /// `10:00 on Monday, March 9, 2031`, or `from 10:00 to 11:00 on` that day.
     fn times_before(&mut self) -> Option<Phrase> {
-        let before = &self.text[..self.at];
-        let ends_in = |word: &&str| {
-            before[before.len().saturating_sub(word.len())..].eq_ignore_ascii_case(word.as_bytes())
-        };
-        let follows_from = FROM.iter().any(ends_in);
+        let follows_from = self.follows(self.at, &FROM);
         // In `Saturday at 10:00 to 11:00 on ...`, the start has a day of its own.
         let span = self.attempt(|r| r.span(follows_from).filter(|span| span.has_dash || follows_from));
         let (times, literal) = match span {
