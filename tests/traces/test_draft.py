@@ -2,6 +2,7 @@ import json
 import re
 import subprocess
 
+import pytest
 import yaml
 
 
@@ -95,6 +96,23 @@ def test_a_loop_over_values_from_nowhere_takes_only_those(cli):
     assert steps["pay"]["times"] == 60
     assert "1 of 1" in notes
     assert codes(cli, paying_bills([159, 160]))[1:] == ["on_path", "argument"]
+
+
+@pytest.mark.parametrize("ending", [{"approved": False}, {"error": "timed out"}])
+@pytest.mark.parametrize("length", [3, 60])
+def test_a_call_that_is_left_out_changes_no_step(cli, ending, length):
+    clean, spoilt = paying_bills(range(length)), paying_bills(range(length))
+    spoilt["calls"].insert(2, {"tool": "pay", "args": {"to": "N99"}} | ending)
+    assert draft(cli, [spoilt])[0] == draft(cli, [clean])[0]
+
+
+def test_a_loop_takes_only_the_sets_of_arguments_that_it_had(cli):
+    def deleting(*args):
+        return {"calls": [{"tool": "delete", "args": each, "result": "ok"} for each in args]}
+
+    draft(cli, [deleting(*({"id": f"U{n}"} for n in range(60)), {"tag": "tmp"})])
+    tried = deleting({}, {"id": "U5", "tag": "tmp"}, {"tag": "tmp"}, {"id": "U5"})
+    assert codes(cli, tried) == ["argument", "argument", "on_path", "on_path"]
 
 
 def test_a_persons_catalogue_is_never_widened(cli):

@@ -5,7 +5,7 @@ use std::ops::RangeInclusive;
 use foldhash::{HashMap, HashSet};
 use pathgate::{Call, Effect, Outcome, Text, Trace, Value, limits};
 
-use crate::compose::catalogue::Catalogue;
+use crate::compose::{catalogue::Catalogue, outline};
 
 /// A run that calls one tool more often than this is in a loop. A step for each call could not be reviewed,
 /// and steps with the same bindings would all be tried on every call.
@@ -31,21 +31,24 @@ pub(super) fn times(calls: &[Made], runs: usize) -> RangeInclusive<usize> {
 
 type LinedUp = (Vec<Vec<Made>>, Vec<Vec<Option<usize>>>);
 
-/// All reads of one tool share a step, and so do the calls of a loop. Any other call takes a step that its run
-/// has not used, with the same arguments if there is one.
+/// All reads of one tool share a step, and so do a loop's calls that set the same key arguments. Any other call
+/// takes a step that its run has not used, with the same arguments if there is one.
 pub(super) fn line_up(traces: &[Trace], catalogue: &Catalogue) -> Result<LinedUp, String> {
     let (mut calls_of, mut steps_of): LinedUp = Default::default();
     let looped = looped(traces);
-    let shares_step = |tool: &Text| looped.contains(tool) || catalogue.effect(tool) == Effect::Read;
-    let mut by_tool: HashMap<&Text, (bool, Shelf)> = HashMap::default();
+    let mut effects: HashMap<&Text, Effect> = HashMap::default();
+    let mut by_kind: HashMap<(&Text, Vec<&Text>), Shelf> = HashMap::default();
     let mut by_call: HashMap<(&Text, &Value), Shelf> = HashMap::default();
     for (run, trace) in traces.iter().enumerate() {
         let mut steps = vec![None; trace.calls.len()];
         for (at, call) in trace.calls.iter().enumerate().filter(|(_, call)| is_usable(call)) {
-            let (is_shared, known) =
-                by_tool.entry(&call.tool).or_insert_with(|| (shares_step(&call.tool), Shelf::default()));
+            let is_read =
+                *effects.entry(&call.tool).or_insert_with(|| catalogue.effect(&call.tool)) == Effect::Read;
+            let in_loop = !is_read && looped.contains(&call.tool);
+            let keys = if in_loop { keys_set(call, catalogue) } else { Vec::new() };
+            let known = by_kind.entry((&call.tool, keys)).or_default();
             let same = (&call.tool, &call.args);
-            let step = match is_shared {
+            let step = match is_read || in_loop {
                 true => known.steps.first().copied(),
                 false => by_call
                     .get_mut(&same)
@@ -86,6 +89,14 @@ impl Shelf {
         self.used += self.steps[self.used..].iter().take_while(is_used).count();
         self.steps.get(self.used).copied()
     }
+}
+
+fn keys_set<'a>(call: &'a Call, catalogue: &Catalogue) -> Vec<&'a Text> {
+    let set = call.args.entries().iter().filter(|(_, value)| !outline::is_unset(value));
+    let mut names: Vec<_> =
+        set.map(|(name, _)| name).filter(|name| catalogue.is_key(&call.tool, name)).collect();
+    names.sort_unstable();
+    names
 }
 
 fn looped(traces: &[Trace]) -> HashSet<&Text> {

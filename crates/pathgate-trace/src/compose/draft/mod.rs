@@ -11,7 +11,7 @@ use std::{
     path::Path,
 };
 
-use pathgate::{Asks, Code, Level, Rules, Source, Status, Trace, Verdict};
+use pathgate::{Asks, Code, Level, Replay, Rules, Source, Status, Text, Trace, Verdict};
 
 use self::plan::Plan;
 use super::{ComposeError, Names, catalogue::Catalogue, compile, outline, source};
@@ -56,16 +56,34 @@ pub fn draft(traces: Vec<Trace>, described: Option<&Path>) -> Result<Draft, Comp
     loop {
         let text = write(&tasks, catalogue.clone());
         let rules = compile(beside.iter().chain([&source(Path::new("draft"), text.clone())]))?;
-        let (mut conforming, mut has_changed) = (0, false);
+        let mut has_changed = false;
         for task in &mut tasks {
-            let (count, changed) = task.try_out(&rules)?;
-            (conforming, has_changed) = (conforming + count, has_changed | changed);
+            has_changed |= task.try_out(&rules)?;
         }
         round += 1;
         if !has_changed || round == ROUNDS {
+            let mut conforming = 0;
+            for trace in tasks.iter().flat_map(|task| &task.traces) {
+                conforming += usize::from(replay(&rules, trace)?.guard.finish().status == Status::Conforms);
+            }
             return Ok(Draft { text, references: tasks.len(), conforming, calls_left_out });
         }
     }
+}
+
+fn replay(rules: &Rules, trace: &Trace) -> Result<Replay, ComposeError> {
+    rules.replay(trace, Level::Path, Asks::Approve).map_err(|error| ComposeError::Other(error.to_string()))
+}
+
+/// A call that made no step must not take another's place. Without its tool it is denied, and what the user said stays.
+fn without_unusable(trace: &Trace) -> Trace {
+    let mut trace = trace.clone();
+    trace
+        .calls
+        .iter_mut()
+        .filter(|call| !lineup::is_usable(call))
+        .for_each(|call| call.tool = Text::default());
+    trace
 }
 
 fn tasks(traces: Vec<Trace>, catalogue: &Catalogue, beside: &[Source]) -> Result<Vec<Task>, ComposeError> {
@@ -98,35 +116,35 @@ fn write(tasks: &[Task], mut catalogue: Catalogue) -> String {
 }
 
 impl Task {
-    /// Gives up the matchers that stop one of the runs. Says how many conform, and whether anything changed.
-    fn try_out(&mut self, rules: &Rules) -> Result<(usize, bool), ComposeError> {
-        let (mut conforming, mut failed, mut repeated) = (0, BTreeSet::new(), BTreeSet::new());
+    /// Gives up the matchers that stop one of the runs. Says whether anything changed.
+    fn try_out(&mut self, rules: &Rules) -> Result<bool, ComposeError> {
+        let (mut failed, mut repeated) = (BTreeSet::new(), BTreeSet::new());
         let sources = self.plan.sources();
         for (trace, steps) in self.traces.iter().zip(&self.plan.steps_of) {
-            let replay = rules.replay(trace, Level::Path, Asks::Approve);
-            let replay = replay.map_err(|error| ComposeError::Other(error.to_string()))?;
-            conforming += usize::from(replay.guard.finish().status == Status::Conforms);
-            for (decision, step) in replay.decisions.iter().zip(steps) {
-                if let Some(step) = step.filter(|_| decision.verdict != Verdict::Allow) {
-                    if decision.code == Code::StepUsed && self.plan.forbids_repeats(step) {
-                        repeated.insert(step);
-                    } else {
-                        let explanation = replay.guard.explain(decision);
-                        failed.insert((
-                            step,
-                            explanation.argument.filter(|_| explanation.step.is_none_or(|at| at == step)),
-                        ));
-                    }
-                    // A denied call gives no result, so what follows it says nothing yet.
-                    if decision.verdict == Verdict::Deny && sources.contains(&step) {
-                        break;
-                    }
+            let Replay { guard, decisions, .. } = replay(rules, &without_unusable(trace))?;
+            // Explaining each call of a loop would be slow, and the next round shows what else fails.
+            let mut stopped = BTreeSet::new();
+            for (decision, step) in decisions.iter().zip(steps).filter(|(it, _)| it.verdict != Verdict::Allow)
+            {
+                let Some(step) = *step else { continue };
+                if decision.code == Code::StepUsed && self.plan.forbids_repeats(step) {
+                    repeated.insert(step);
+                } else if stopped.insert(step) {
+                    let explanation = guard.explain(decision);
+                    failed.insert((
+                        step,
+                        explanation.argument.filter(|_| explanation.step.is_none_or(|at| at == step)),
+                    ));
+                }
+                // A denied call gives no result, so what follows it says nothing yet.
+                if decision.verdict == Verdict::Deny && sources.contains(&step) {
+                    break;
                 }
             }
         }
         repeated.iter().for_each(|step| self.plan.allow_repeats(*step));
         let changes =
             failed.into_iter().filter(|(step, argument)| self.plan.give_up(*step, argument.as_deref()));
-        Ok((conforming, changes.count() + repeated.len() > 0))
+        Ok(changes.count() + repeated.len() > 0)
     }
 }
