@@ -67,6 +67,11 @@ def large_result(megabytes: int) -> Inputs:
     return bound([listing(range(megabytes * 4500)), payment(7), payment(-7)])
 
 
+def many_refusals(count: int) -> Inputs:
+    steps = [{"call": "list_bills"}, step("N-1")]
+    return one_task(steps, [listing(range(count)), *map(payment, range(count))])
+
+
 def long_request(megabytes: int) -> Inputs:
     request = "".join(f"Please also pay N{n:<9} soon. " for n in range(megabytes * 31_250))
     return one_task(
@@ -98,6 +103,7 @@ def main() -> None:
     for command in ("replay", "replay --format jsonl", "replay --format html", "draft"):
         row(command, "a run of {:,} calls with a binding", long_run, 5000)
     row("replay --format jsonl", "a result of {} MB", large_result, 1)
+    row("replay --format jsonl", "{:,} refused calls with values from one result", many_refusals, 2000)
     row("replay --format jsonl", "100 calls, and a request of {} MB", long_request, 1)
 
 

@@ -58,7 +58,7 @@ impl Guard {
                 .value
                 .as_ref()
                 .map(|value| value.as_list().and_then(<[Value]>::first).unwrap_or(value))?;
-            self.first_seen(value, entry.observations_before)
+            self.first_seen(value, decision.call)
         });
         let case = Case { guard: self, decision, entry, tool, step, blame, first_seen };
         Explanation {

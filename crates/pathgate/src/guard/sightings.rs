@@ -7,10 +7,10 @@ use serde::Serialize;
 use smallvec::SmallVec;
 
 use super::Guard;
-use crate::{Value, prose};
+use crate::{Text, Value, prose};
 
-/// Up to this many results are simply searched.
-const FEW_RESULTS: usize = 32;
+/// For this many of a run's first calls, results are simply searched.
+const FEW_CALLS: usize = 32;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
@@ -27,8 +27,10 @@ pub(super) struct WordIndex(Mutex<Words>);
 
 #[derive(Debug, Default)]
 struct Words {
-    /// For each word, by its hash, the results that have it.
-    words: HashMap<u64, SmallVec<[u32; 2]>>,
+    /// Each text or number of the results, with its observation.
+    texts: Vec<(Text, usize)>,
+    /// For each word, by its hash, the texts that have it, and where each has it first.
+    words: HashMap<u64, SmallVec<[(u32, u32); 2]>>,
     read: usize,
 }
 
@@ -40,8 +42,9 @@ impl Clone for WordIndex {
 }
 
 impl Guard {
-    /// Looks in the request, and in the first `observations` results.
-    pub(super) fn first_seen(&self, value: &Value, observations: usize) -> Option<Seen> {
+    /// Looks in the request, and in the results that came before the call.
+    pub(super) fn first_seen(&self, value: &Value, call: usize) -> Option<Seen> {
+        let observations = self.calls[call].observations_before;
         let spelling = value.spelling()?;
 
         // A link is often given without its scheme.
@@ -53,59 +56,68 @@ impl Guard {
         let has_it = |observation: &usize| {
             let mut found = false;
             self.observations[*observation].result.for_each_leaf(&mut |leaf| {
-                found = found || leaf.spelling().is_some_and(|text| mentions(&text, sought));
+                found = found || leaf.spelling().is_some_and(|text| mentions(&text, 0, sought));
             });
             found
         };
-        let observation = if observations <= FEW_RESULTS {
+        let observation = if call < FEW_CALLS {
             (0..observations).find(has_it)
         } else {
-            self.results_with_rarest_word(sought, observations, has_it)
+            self.by_rarest_word(sought, observations)
         };
         observation.map(|observation| Seen::Result { call: self.observations[observation].call })
     }
 
-    fn results_with_rarest_word(
-        &self,
-        text: &str,
-        end: usize,
-        has_it: impl Fn(&usize) -> bool,
-    ) -> Option<usize> {
-        let hashes = |text: &str| -> Vec<_> {
-            prose::index_terms(&unescaped(text)).map(|word| FixedState::default().hash_one(word)).collect()
-        };
-        let Words { words, read } = &mut *self.sightings.0.lock().ok()?;
-        for (position, observation) in self.observations.iter().enumerate().take(end).skip(*read) {
+    fn by_rarest_word(&self, sought: &str, end: usize) -> Option<usize> {
+        let index = &mut *self.sightings.0.lock().ok()?;
+        for (position, observation) in self.observations.iter().enumerate().take(end).skip(index.read) {
             observation.result.for_each_leaf(&mut |leaf| {
-                for hash in hashes(&leaf.spelling().unwrap_or_default()) {
-                    let results = words.entry(hash).or_default();
-                    if results.last() != Some(&(position as u32)) {
-                        results.push(position as u32);
-                    }
-                }
+                leaf.spelling().into_iter().for_each(|text| index.add(text, position))
             });
         }
-        *read = end.max(*read);
-        let lists = hashes(text).into_iter().map(|hash| words.get(&hash).map_or(&[][..], SmallVec::as_slice));
-        lists
-            .min_by_key(|results| results.len())?
+        index.read = end.max(index.read);
+        let mut lists = Vec::new();
+        for_each_word(sought, |hash, _| {
+            lists.push(index.words.get(&hash).map_or(&[][..], SmallVec::as_slice))
+        });
+        let places = lists.into_iter().min_by_key(|places| places.len())?;
+        places
             .iter()
-            .map(|at| *at as usize)
-            .take_while(|at| *at < end)
-            .find(has_it)
+            .map(|(text, at)| (&index.texts[*text as usize], *at as usize))
+            .take_while(|((_, observation), _)| *observation < end)
+            .find(|((text, _), at)| mentions(text, at.saturating_sub(sought.len()), sought))
+            .map(|((_, observation), _)| *observation)
+    }
+}
+
+impl Words {
+    fn add(&mut self, text: Text, observation: usize) {
+        let number = self.texts.len() as u32;
+        for_each_word(&text, |hash, at| {
+            let places = self.words.entry(hash).or_default();
+            if places.last().is_none_or(|(last, _)| *last != number) {
+                places.push((number, at as u32));
+            }
+        });
+        self.texts.push((text, observation));
     }
 }
 
 /// Results are searched as they came, so a line break may be spelt `\n`, and a number `20.0`.
-fn mentions(text: &str, sought: &str) -> bool {
+fn mentions(text: &str, from: usize, sought: &str) -> bool {
     !sought.is_empty()
-        && memchr::memmem::find_iter(text.as_bytes(), sought).any(|at| {
-            let (before, after) = (&text[..at], &text[at + sought.len()..]);
+        && memchr::memmem::find_iter(&text.as_bytes()[from..], sought).any(|at| {
+            let (before, after) = (&text[..from + at], &text[from + at + sought.len()..]);
             let joins = |c: char| c.is_ascii_alphanumeric();
             (!before.ends_with(joins) || before.ends_with("\\n")) && !after.starts_with(joins)
         })
 }
 
-fn unescaped(text: &str) -> std::borrow::Cow<'_, str> {
-    if text.contains("\\n") { text.replace("\\n", " ").into() } else { text.into() }
+/// Gives each word's hash and offset.
+fn for_each_word(text: &str, mut visit: impl FnMut(u64, usize)) {
+    let unescaped = text.contains("\\n").then(|| text.replace("\\n", "  "));
+    let text = unescaped.as_deref().unwrap_or(text);
+    for word in prose::index_terms(text) {
+        visit(FixedState::default().hash_one(word), word.as_ptr().addr() - text.as_ptr().addr());
+    }
 }

@@ -1,6 +1,6 @@
 //! Indexes only save time: each must find whatever trying everything would.
 
-use pathgate::{Code, Value};
+use pathgate::{Code, Outcome, Seen, Value};
 use proptest::{
     prelude::*,
     sample::select,
@@ -129,4 +129,25 @@ fn among_many_steps_a_denial_names_the_one_that_shares_a_literal() {
     let mut guard = start(&rules, "task", "");
     let denial = guard.check("pay", yaml("{to: N7, sum: 900}"), None);
     assert_eq!((denial.step, guard.explain(&denial).argument), (Some(14), Some("sum".into())));
+}
+
+#[test]
+fn a_value_is_first_seen_in_the_same_result_late_in_a_run() {
+    let rules = rules(
+        "{tools: {read: {effect: read}, pay: {}}, references: {task: {steps: [{call: pay, args: {to: me}}]}}}",
+    );
+    let results =
+        [r#"[{"a": "Ana Berg2"}, "Berg", 7]"#, r#""Bø\\nBerg\\nBerg, then Ana Berg""#, r#"["x", {"y": 70}]"#];
+    for earlier in [0, 40] {
+        let mut guard = start(&rules, "task", "");
+        for result in std::iter::repeat_n("null", earlier).chain(results) {
+            let read = guard.check("read", Value::empty_map(), None);
+            guard.record(read.call, Outcome::Result(Value::from_json(result.as_bytes()).unwrap())).unwrap();
+        }
+        for (value, call) in [("Ana Berg", Some(1)), ("Berg", Some(0)), ("70", Some(2)), ("Ana B", None)] {
+            let refused = guard.check("pay", Value::map([("to", value.into())]), None);
+            let expected = call.map(|call| Seen::Result { call: earlier + call });
+            assert_eq!(guard.explain(&refused).first_seen, expected, "{value} after {earlier}");
+        }
+    }
 }
