@@ -56,16 +56,13 @@ pub fn draft(traces: Vec<Trace>, described: Option<&Path>) -> Result<Draft, Comp
     loop {
         let text = write(&tasks, catalogue.clone());
         let rules = compile(beside.iter().chain([&source(Path::new("draft"), text.clone())]))?;
-        let mut has_changed = false;
+        let (mut conforming, mut has_changed) = (0, false);
         for task in &mut tasks {
-            has_changed |= task.try_out(&rules)?;
+            let (count, changed) = task.try_out(&rules)?;
+            (conforming, has_changed) = (conforming + count, has_changed | changed);
         }
         round += 1;
         if !has_changed || round == ROUNDS {
-            let mut conforming = 0;
-            for trace in tasks.iter().flat_map(|task| &task.traces) {
-                conforming += usize::from(replay(&rules, trace)?.guard.finish().status == Status::Conforms);
-            }
             return Ok(Draft { text, references: tasks.len(), conforming, calls_left_out });
         }
     }
@@ -116,12 +113,15 @@ fn write(tasks: &[Task], mut catalogue: Catalogue) -> String {
 }
 
 impl Task {
-    /// Gives up the matchers that stop one of the runs. Says whether anything changed.
-    fn try_out(&mut self, rules: &Rules) -> Result<bool, ComposeError> {
-        let (mut failed, mut repeated) = (BTreeSet::new(), BTreeSet::new());
+    /// Gives up the matchers that stop one of the runs. Says how many conform, and whether anything changed.
+    fn try_out(&mut self, rules: &Rules) -> Result<(usize, bool), ComposeError> {
+        let (mut conforming, mut failed, mut repeated) = (0, BTreeSet::new(), BTreeSet::new());
         let sources = self.plan.sources();
         for (trace, steps) in self.traces.iter().zip(&self.plan.steps_of) {
-            let Replay { guard, decisions, .. } = replay(rules, &without_unusable(trace))?;
+            let whole = replay(rules, trace)?;
+            conforming += usize::from(whole.guard.finish().status == Status::Conforms);
+            let Replay { guard, decisions, .. } =
+                if steps.contains(&None) { replay(rules, &without_unusable(trace))? } else { whole };
             // Explaining each call of a loop would be slow, and the next round shows what else fails.
             let mut stopped = BTreeSet::new();
             for (decision, step) in decisions.iter().zip(steps).filter(|(it, _)| it.verdict != Verdict::Allow)
@@ -145,6 +145,6 @@ impl Task {
         repeated.iter().for_each(|step| self.plan.allow_repeats(*step));
         let changes =
             failed.into_iter().filter(|(step, argument)| self.plan.give_up(*step, argument.as_deref()));
-        Ok(changes.count() + repeated.len() > 0)
+        Ok((conforming, changes.count() + repeated.len() > 0))
     }
 }

@@ -93,6 +93,9 @@ impl Reader<'_> {
     /// As in `order 12 may be late`.
     fn ends_in_verb(&self, start: usize) -> bool {
         let number = self.text[start..self.at].strip_suffix(b" may");
+        if !number.is_some_and(|number| number.iter().all(u8::is_ascii_digit)) {
+            return false;
+        }
         let mut ahead = Self { ..*self };
         ahead.take(&[","]);
         while ahead.take(&[" ", "\r", "\n"]).is_some() {}
@@ -100,8 +103,7 @@ impl Reader<'_> {
             r.take(&BEFORE_A_TIME).or_else(|| r.take(&BEFORE_A_DAY))?;
             r.word(&["noon"]).or_else(|| r.digits(1, 2).map(drop))
         });
-        number.is_some_and(|number| number.iter().all(u8::is_ascii_digit))
-            && ahead.text.get(ahead.at).is_some_and(u8::is_ascii_lowercase)
+        ahead.text.get(ahead.at).is_some_and(u8::is_ascii_lowercase)
             && !time_follows
             && (self.follows(start, &["up to "]) || !self.follows(start, &BEFORE_A_DAY))
     }
